@@ -9,13 +9,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
-use crate::exam::{Argv, InnerPath, OneOrMany, Span, Trials, one_or_many};
 use crate::formats::toml;
-use crate::gate::{Freshness, Policy, Require};
 use crate::host::HOSTS;
-use crate::ratchet::{PART, Rule, Term, Terms};
-use crate::receipt::{Change, word};
+use crate::model::exam::{Argv, InnerPath, OneOrMany, Span, Trials, one_or_many};
+use crate::model::record::{Change, word};
 use crate::root::{Root, SETTINGS};
+use crate::rules::ratchet::{PART, Rule, Term, Terms};
+use crate::rules::standing::{Freshness, Policy, Require};
 use crate::text::{self, MIB};
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]

@@ -24,6 +24,7 @@ mod documents;
 mod formats;
 mod installed;
 mod llm;
+mod protected;
 mod store;
 mod subject;
 
@@ -31,17 +32,10 @@ mod git;
 mod host;
 mod process;
 
-mod audit;
-mod gate;
-mod outcome;
-mod ratchet;
 mod redact;
-mod stats;
+mod rules;
 
-mod event;
-mod exam;
-mod receipt;
-mod transcript;
+mod model;
 
 mod defaults;
 mod digest;

@@ -9,7 +9,7 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 
 use crate::digest;
-use crate::transcript::{Ending, Hindrance, Step, Transcript};
+use crate::model::transcript::{Ending, Hindrance, Step, Transcript};
 
 /// Each shape's one group is the secret.
 const SHAPES: &[(&str, &str)] = &[

@@ -13,11 +13,11 @@ use super::headless::{self, Cli, Fate, Reading, Turn, skill_name, words};
 use super::{Launcher, Sitting, Staged, content_text};
 use crate::error::{Error, Result};
 use crate::formats::settings;
+use crate::model::record::Containment;
+use crate::model::transcript::{Role, Step, Usage};
 use crate::process::{self, Output};
-use crate::receipt::Containment;
 use crate::subject::{Kind, SKILL_FILE};
 use crate::text::{self, MIB};
-use crate::transcript::{Role, Step, Usage};
 
 pub const INSTALL: &str = "npm install -g @openai/codex";
 

@@ -8,12 +8,12 @@ use serde::Deserialize;
 use super::{Abilities, Agent, Dialogue, Imports, Launcher, Setup, Sitting, Staged, ending_of};
 use crate::config::Format;
 use crate::error::{Error, Result};
+use crate::model::record::Containment;
+use crate::model::transcript::{self, Ending, Fault, Role, Step, ToolCall, Transcript, Usage};
 use crate::process::sandbox::{Rules, Sandbox};
 use crate::process::{self, Next, Variables};
-use crate::receipt::Containment;
 use crate::subject::Kind;
 use crate::subject::plugin::ROOT_VARIABLE;
-use crate::transcript::{self, Ending, Fault, Role, Step, ToolCall, Transcript, Usage};
 use crate::{json, text};
 
 pub static LAUNCHER: Launcher = Launcher { name: "command", program: None, build };

@@ -7,9 +7,9 @@ use super::headless::{self, Cli, Fate, Reading, Turn, disarm, shell};
 use super::{Launcher, content_text};
 use crate::error::Result;
 use crate::formats::settings;
+use crate::model::transcript::{Role, Usage};
 use crate::process::{Output, Variables};
 use crate::subject::Kind;
-use crate::transcript::{Role, Usage};
 
 pub static LAUNCHER: Launcher = Launcher {
     name: "copilot",

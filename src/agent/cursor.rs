@@ -6,11 +6,11 @@ use super::headless::home::Furniture;
 use super::headless::{self, Cli, Fate, Reading, Turn, would_run};
 use super::{Launcher, Sitting, Staged, content_text};
 use crate::error::Result;
-use crate::exam::Scenario;
 use crate::formats::settings;
+use crate::model::exam::Scenario;
+use crate::model::transcript::Role;
 use crate::process::Variables;
 use crate::subject::Kind;
-use crate::transcript::Role;
 
 pub static LAUNCHER: Launcher = Launcher {
     name: "cursor",

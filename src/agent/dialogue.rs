@@ -3,9 +3,9 @@
 use async_trait::async_trait;
 
 use super::Sitting;
-use crate::exam::Answer;
+use crate::model::exam::Answer;
+use crate::model::transcript::{Ending, Fault, Hindrance, Step, Transcript};
 use crate::process::End;
-use crate::transcript::{Ending, Fault, Hindrance, Step, Transcript};
 
 /// How many turns a simulated user takes in one trial.
 const MOST_SIMULATED_TURNS: usize = 8;

@@ -10,9 +10,9 @@ use super::mcp::Server;
 use super::{Launcher, content_text};
 use crate::error::Result;
 use crate::formats::settings;
+use crate::model::transcript::{Role, Step};
 use crate::process::{self, End, Output, Variables};
 use crate::text::{self, MIB};
-use crate::transcript::{Role, Step};
 
 pub static LAUNCHER: Launcher = Launcher {
     name: "gemini",

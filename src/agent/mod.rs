@@ -24,16 +24,16 @@ pub use self::dialogue::{Dialogue, Move, SimulatedUser};
 pub use self::staged::{Loadable, Staged, StagedPlugin};
 use crate::config::{AgentConfig, Config, SandboxMode};
 use crate::error::{Error, Result};
-use crate::exam::{Invoke, Scenario};
 use crate::host;
+use crate::model::exam::{Invoke, Scenario};
+use crate::model::record::Containment;
+use crate::model::transcript::{Ending, Fault, Step, Transcript};
 use crate::process::sandbox::{Rules, Sandbox};
 use crate::process::{End, Env, Job, Leash, Output, Variables};
-use crate::receipt::Containment;
 use crate::root::Root;
 use crate::subject::plugin::ROOT_VARIABLE;
 use crate::subject::{Kind, Subject};
 use crate::text::shell_word;
-use crate::transcript::{Ending, Fault, Step, Transcript};
 
 /// A new agent is one file and one row here. With no setting, the first one installed is used.
 static AGENTS: &[&Launcher] = &[
@@ -138,7 +138,7 @@ pub trait Agent {
     }
 
     /// Plays every turn, and adds to `transcript` what was said and done. A subject that came into
-    /// play must show as a [`Step::Skill`](crate::transcript::Step::Skill) with its name.
+    /// play must show as a [`Step::Skill`](crate::model::transcript::Step::Skill) with its name.
     async fn play(&self, sitting: &Sitting<'_>, transcript: &mut Transcript) -> Ending;
 }
 

@@ -8,8 +8,8 @@ use super::mcp::Server;
 use super::{Launcher, content_text};
 use crate::error::Result;
 use crate::formats::settings;
+use crate::model::transcript::Role;
 use crate::process::Variables;
-use crate::transcript::Role;
 
 pub static LAUNCHER: Launcher = Launcher {
     name: "omp",

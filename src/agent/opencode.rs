@@ -8,9 +8,9 @@ use super::mcp::Server;
 use super::{Launcher, content_text};
 use crate::error::Result;
 use crate::formats::settings;
+use crate::model::transcript::Role;
 use crate::process::Variables;
 use crate::store::ledger::names_in;
-use crate::transcript::Role;
 
 pub static LAUNCHER: Launcher = Launcher {
     name: "opencode",

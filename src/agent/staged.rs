@@ -1,8 +1,8 @@
 //! A subject as it lies in a workspace, and how a transcript shows that it came into play.
 
 use crate::formats::frontmatter::{self, Frontmatter};
+use crate::model::transcript::{Role, Step, ToolCall, Transcript};
 use crate::subject::{Kind, SKILL_FILE, Subject};
-use crate::transcript::{Role, Step, ToolCall, Transcript};
 
 /// An output that holds this many of the first lines of a body has shown it to the model.
 const OPENING_LINES: usize = 3;

@@ -1,10 +1,10 @@
 //! A `command` criterion. Only a checker that really ran has a verdict.
 
 use super::{Checked, Finding};
+use crate::model::record::Cause;
+use crate::model::transcript::{ChangedFile, Step, Transcript};
 use crate::process::sandbox::Sandbox;
 use crate::process::{End, Output};
-use crate::receipt::Cause;
-use crate::transcript::{ChangedFile, Step, Transcript};
 
 /// How shells and `env` exit when they find no such program.
 const NOT_FOUND: i32 = 127;

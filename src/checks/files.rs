@@ -7,10 +7,10 @@ use globset::{GlobBuilder, GlobSet};
 use super::{Checked, Finding, forbidden, missing};
 use crate::documents::{self, Document};
 use crate::error::Error;
-use crate::exam::{Check, FileCheck, Scenario};
-use crate::receipt::{Cause, Verdict};
+use crate::model::exam::{Check, FileCheck, Scenario};
+use crate::model::record::{Cause, Verdict};
+use crate::model::transcript::Transcript;
 use crate::text::MIB;
-use crate::transcript::Transcript;
 use crate::{installed, root};
 
 const FILE_LIMIT: u64 = 64 * MIB;

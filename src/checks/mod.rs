@@ -9,11 +9,11 @@ use serde_json::Value;
 
 pub use self::command::{command, tells_of_a_full_disk};
 pub use self::files::{file, holding_already, wanted_files};
-use crate::event::Evidence;
-use crate::exam::{Call, Check, Criterion, McpName, Pattern, TextCheck};
-use crate::receipt::{Cause, Verdict};
+use crate::model::event::Evidence;
+use crate::model::exam::{Call, Check, Criterion, McpName, Pattern, TextCheck};
+use crate::model::record::{Cause, Verdict};
+use crate::model::transcript::{Role, Step, ToolCall, Transcript};
 use crate::text;
-use crate::transcript::{Role, Step, ToolCall, Transcript};
 
 #[derive(Debug)]
 pub struct Finding {

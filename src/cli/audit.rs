@@ -5,10 +5,10 @@ use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
 
 use super::{Context, Exit, ui};
-use crate::audit::LOOSENED;
 use crate::error::Result;
-use crate::receipt::{Body, Version};
+use crate::model::record::{Body, Version};
 use crate::report;
+use crate::rules::audit::LOOSENED;
 use crate::subject::Subject;
 
 /// Account for every refusal, waiver and release. Exit 1 while a debt is open

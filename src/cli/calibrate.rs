@@ -6,7 +6,7 @@ use super::{Context, Exit, block_on};
 use crate::config::Config;
 use crate::error::Result;
 use crate::judge::Judge;
-use crate::receipt::word;
+use crate::model::record::word;
 use crate::report::advice::Commands;
 use crate::report::terminal::{field, spending};
 use crate::report::{Line, Tone};

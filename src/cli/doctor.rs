@@ -1,7 +1,6 @@
 use serde_json::json;
 
 use super::{Context, Exit, block_on};
-use crate::audit::Logged;
 use crate::config::SandboxMode;
 use crate::error::{Error, Result};
 use crate::guard::screen::{self, Screen};
@@ -9,6 +8,7 @@ use crate::install::doctor::{self, Finding, Health};
 use crate::project::Project;
 use crate::report::{Line, Tone, moment};
 use crate::root::{Root, SETTINGS};
+use crate::rules::audit::Logged;
 use crate::runner;
 use crate::store::log;
 use crate::subject::Problem;

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::{Context, mark};
 use crate::error::{Error, Result};
-use crate::exam::Scenario;
 use crate::formats::ids::{self, Ids};
 use crate::formats::{BESIDE, EXAM_LIMIT, write};
+use crate::model::exam::Scenario;
 use crate::project::Project;
 use crate::report::{Line, Tone};
 use crate::root::EXAMS;

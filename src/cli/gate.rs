@@ -5,10 +5,10 @@ use serde_json::json;
 use super::{Context, Exit};
 use crate::error::Result;
 use crate::formats::BESIDE;
-use crate::gate::{self, Freshness, Objection, Policy, Require, State};
+use crate::model::record::Change;
 use crate::project::{Difference, Entry, Likeness, Past, Project};
-use crate::receipt::Change;
 use crate::report::{Line, Tone};
+use crate::rules::standing::{self, Freshness, Objection, Policy, Require, State};
 use crate::store::ledger::Ledger;
 use crate::subject::{Problem, is_in_a_hosts_folder};
 use crate::text::count;
@@ -108,7 +108,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
             (State::Failed | State::Flaky, Require::Run) => ui.warn(format!(
                 "{} is red ({}). The gate lets that through, as `require` is \"run\". See `{}`.",
                 entry.subject.path,
-                crate::receipt::word(entry.state()),
+                crate::model::record::word(entry.state()),
                 commands.on("status", &[&entry.subject.path])
             )),
             (State::Waived, _) => ui.warn(format!(
@@ -156,8 +156,9 @@ fn in_working_tree<'a>(
     let (head, differences) = project.uncommitted()?;
     let mut entries = project.survey(ledger, policy, &differences);
     // Whether one that cannot be read has changed, nobody can tell.
-    entries
-        .retain(|entry| entry.paper.as_ref().is_some_and(|it| all || entry.changed || it.is_err()));
+    entries.retain(|entry| {
+        entry.requirements.as_ref().is_some_and(|it| all || entry.changed || it.is_err())
+    });
     let changes = project.outstanding_changes(head.as_ref(), &differences, ledger)?;
     let mut unseen = project.inventory.blind_spots.clone();
     unseen.extend(project.damaged_state(!all));
@@ -204,12 +205,12 @@ fn in_index<'a>(project: &Project, ledger: &Ledger, staged: &'a Past) -> Result<
     question.entries = assessed(&staged.inventory, differences, ledger, &policy);
     for entry in &mut question.entries {
         let path = &entry.subject.path;
-        if !matches!(entry.paper, Some(Ok(_))) || entry.objection(Require::Pass).is_none() {
+        if !matches!(entry.requirements, Some(Ok(_))) || entry.objection(Require::Pass).is_none() {
             continue;
         }
         match project.likeness(staged, entry.subject)? {
-            Likeness::Same(paper) => {
-                entry.standing = gate::assess(&paper, ledger.of(path), &policy)
+            Likeness::Same(requirements) => {
+                entry.standing = standing::assess(&requirements, ledger.of(path), &policy)
             }
             Likeness::Differs(files) => question.notes.push(not_as_staged(path, &files)),
         }
@@ -230,7 +231,7 @@ fn not_as_staged(subject: &str, files: &[String]) -> String {
 
 /// As on a network drive whose server's clock is fast.
 fn ahead_of_the_clock(entry: &Entry) -> Option<String> {
-    let modified = entry.paper.as_ref()?.as_ref().ok()?.modified;
+    let modified = entry.requirements.as_ref()?.as_ref().ok()?.modified;
     (modified > jiff::Timestamp::now()).then(|| {
         format!(
             "A file of {} is dated {modified:.0}, and no run before then counts. \
@@ -247,14 +248,14 @@ fn assessed<'a>(
     policy: &Policy,
 ) -> Vec<Entry<'a>> {
     let entry = |difference: Difference| {
-        let paper = difference.now?.map(|reading| reading.paper);
-        let standing = paper
+        let requirements = difference.now?.map(|reading| reading.requirements);
+        let standing = requirements
             .as_ref()
-            .map(|paper| gate::assess(paper, ledger.of(&difference.path), policy))
+            .map(|requirements| standing::assess(requirements, ledger.of(&difference.path), policy))
             .unwrap_or_default();
         Some(Entry {
             subject: inventory.get(&difference.path)?,
-            paper: Some(paper),
+            requirements: Some(requirements),
             standing,
             changed: true,
         })

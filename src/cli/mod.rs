@@ -40,8 +40,8 @@ use clap::{Parser, Subcommand};
 
 use self::context::Context;
 use crate::error::Result;
+use crate::model::record::Outcome;
 use crate::process::reaper::{self, Reaper};
-use crate::receipt::Outcome;
 
 /// Exams for agent skills, and a gate that makes agents sit them.
 #[derive(Parser)]

@@ -6,17 +6,17 @@ use serde_json::json;
 use super::exam_file::{self, OwnExam};
 use super::{Context, Exit};
 use crate::error::{Error, Result};
-use crate::exam::{Answer, BLANK_PROMPT, Criterion, Scenario};
 use crate::formats::{self, ids, write};
 use crate::incident::draft::{self, Drafted};
 use crate::incident::{self, Dialogue, Fixtures, Mask, Mocks, Session};
 use crate::judge::{Judge, Withheld};
+use crate::model::exam::{Answer, BLANK_PROMPT, Criterion, Scenario};
+use crate::model::transcript::{Role, Step};
 use crate::project::Project;
 use crate::report::{Line, Tone};
 use crate::subject::Subject;
 use crate::subject::plugin::Plugin;
 use crate::text::{self, count};
-use crate::transcript::{Role, Step};
 use crate::{runner, store};
 
 /// Start an exam, or add a scenario made from a session that went wrong

@@ -2,11 +2,11 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::{Context, Exit};
-use crate::audit::Logged;
 use crate::error::Result;
-use crate::gate::Policy;
+use crate::model::record::{Body, Record};
 use crate::project::{Past, Project, loosening};
-use crate::receipt::{Body, Record};
+use crate::rules::audit::Logged;
+use crate::rules::standing::Policy;
 use crate::store::{ledger, log};
 use crate::subject::{Inventory, Snapshot, Subject};
 use crate::text::{self, MIB, count};
@@ -114,7 +114,7 @@ fn is_out_of_sight(project: &Project, path: &str) -> bool {
 }
 
 fn deferred(project: &Project) -> HashSet<String> {
-    let subjects = |entry: crate::audit::LogEntry| match entry.what {
+    let subjects = |entry: crate::rules::audit::LogEntry| match entry.what {
         Logged::Deferred { subjects, .. } => subjects,
         _ => Vec::new(),
     };

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use super::{Context, Exit, block_on};
 use crate::error::{Error, Result};
+use crate::model::record::{Cause, Outcome, Verdict, word};
 use crate::project::Project;
-use crate::receipt::{Cause, Outcome, Verdict, word};
 use crate::report::advice::Commands;
 use crate::report::terminal::{field, missed, outcome_counts, spending, tone};
 use crate::report::{Line, Tone};

@@ -4,12 +4,13 @@ use serde_json::json;
 
 use super::{Context, Exit, context};
 use crate::error::{Error, Result};
+use crate::model::record::{Body, Change, Record, Signature, Version};
 use crate::project::{Entry, Project};
-use crate::receipt::{Body, Change, Record, Signature, Version};
 use crate::report::{Line, Tone, advice, moment};
+use crate::rules::history;
+use crate::rules::standing;
 use crate::store::ledger::Ledger;
 use crate::text::count;
-use crate::{gate, outcome};
 
 /// Show each loosening and each agent's waiver that awaits a person
 #[derive(clap::Args)]
@@ -93,14 +94,15 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
 }
 
 fn unconfirmed_waivers<'a>(entry: &Entry, ledger: &'a Ledger) -> Vec<(&'a Record, &'a Signature)> {
-    let Some(Ok(paper)) = entry.paper.as_ref().filter(|_| entry.state() == gate::State::Waived)
+    let Some(Ok(requirements)) =
+        entry.requirements.as_ref().filter(|_| entry.state() == standing::State::Waived)
     else {
         return Vec::new();
     };
     let records = ledger.of(&entry.subject.path);
-    let current = records
-        .iter()
-        .filter(|record| record.about == paper.version && !gate::is_confirmed(record, records));
+    let current = records.iter().filter(|record| {
+        record.about == requirements.version && !standing::is_confirmed(record, records)
+    });
     current
         .filter_map(|record| {
             Some((record, record.waiver().filter(|waiver| waiver.agent_shell.is_some())?))
@@ -159,9 +161,9 @@ fn set_aside(
     ) {
         return Ok(Exit::Failure);
     }
-    let version = project.snapshot(subject)?.paper().version;
+    let version = project.snapshot(subject)?.requirements().version;
     let records = ledger.of(&subject.path);
-    let already = outcome::set_aside(records);
+    let already = history::set_aside(records);
     let red = records.iter().filter(|record| {
         record.about.content == version.content
             && !already.contains(&*record.id)

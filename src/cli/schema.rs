@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Context, Exit, ui};
 use crate::config::Config;
 use crate::error::Result;
-use crate::exam::Exam;
+use crate::model::exam::Exam;
 
 /// Print the JSON Schema of an exam or of the settings, for editors
 #[derive(clap::Args)]

@@ -6,14 +6,14 @@ use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
 use super::{Context, Exit};
-use crate::audit::Debt;
 use crate::error::{Error, Result};
-use crate::gate::State;
-use crate::outcome;
+use crate::model::record::{Body, Outcome, Record, word};
 use crate::project::Entry;
-use crate::receipt::{Body, Outcome, Record, word};
 use crate::report::terminal::tone;
 use crate::report::{Line, Tone, advice, length_of_time, moment};
+use crate::rules::audit::Debt;
+use crate::rules::history;
+use crate::rules::standing::State;
 use crate::text::{self, count};
 
 /// Show where each subject stands, or one subject's history
@@ -61,7 +61,8 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let mut counts = BTreeMap::<State, usize>::new();
     for entry in &entries {
         let (path, state) = (&entry.subject.path, entry.state());
-        let error = entry.paper.as_ref().and_then(|paper| paper.as_ref().err());
+        let error =
+            entry.requirements.as_ref().and_then(|requirements| requirements.as_ref().err());
         let debts: Vec<_> =
             audit.debts().filter(|debt| debt.open && debt.subject == *path).collect();
         let history = args.target.is_some().then(|| history(ledger.of(path)));
@@ -141,14 +142,13 @@ fn remarks(entry: &Entry, debts: &[&Debt]) -> Vec<String> {
         let agents = Vec::from_iter(entry.standing.agents.iter().map(String::as_str));
         remarks.push(format!("examined with {}", agents.join(" and ")));
     }
-    match (&entry.paper, entry.standing.missing.len()) {
+    match (&entry.requirements, entry.standing.missing.len()) {
         (Some(Err(_)), _) => remarks.push("its exam is broken".to_owned()),
-        (Some(Ok(paper)), _) if paper.demands.is_empty() => {
+        (Some(Ok(requirements)), _) if requirements.demands.is_empty() => {
             remarks.push("its exam has no scenario".to_owned())
         }
-        (Some(Ok(paper)), missing @ 1..) => {
-            remarks.push(format!("{missing} of {} to run", count(paper.demands.len(), "scenario")))
-        }
+        (Some(Ok(requirements)), missing @ 1..) => remarks
+            .push(format!("{missing} of {} to run", count(requirements.demands.len(), "scenario"))),
         _ => {}
     }
     if !entry.standing.covered {
@@ -175,7 +175,7 @@ fn remarks(entry: &Entry, debts: &[&Debt]) -> Vec<String> {
 }
 
 fn history(records: &[Record]) -> Vec<Happening> {
-    let set_aside = outcome::set_aside(records);
+    let set_aside = history::set_aside(records);
     let mut last_run: Option<&Record> = None;
     let mut history = Vec::new();
     for record in records {

@@ -1,8 +1,8 @@
 use super::{Context, Exit, context};
 use crate::error::Result;
-use crate::gate;
-use crate::receipt::Body;
+use crate::model::record::Body;
 use crate::report::{Line, Tone};
+use crate::rules::standing;
 
 /// Let a subject through the gate without a pass, for its present content only
 #[derive(clap::Args)]
@@ -21,10 +21,12 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     if !subject.has_exam() {
         return Err(context::no_exam(subject));
     }
-    let paper = project.snapshot(subject)?.paper();
-    let policy = gate::Policy { agents: project.config.agent.names.clone(), ..project.policy() };
-    if gate::assess(&paper, context.ledger(&project).of(&subject.path), &policy).state(true)
-        == gate::State::Passed
+    let requirements = project.snapshot(subject)?.requirements();
+    let policy =
+        standing::Policy { agents: project.config.agent.names.clone(), ..project.policy() };
+    if standing::assess(&requirements, context.ledger(&project).of(&subject.path), &policy)
+        .state(true)
+        == standing::State::Passed
     {
         ui.say(format!("{} passes its exam as it is, so there is nothing to waive.", subject.path));
         ui.object(&serde_json::json!({ "subject": subject.path, "record": null }));
@@ -33,7 +35,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let signature = context.signature(&project, &args.reason)?;
     let by_agent = signature.agent_shell.is_some();
     let record =
-        project.root.relative(&project.record_now(paper.version, Body::Waiver(signature))?);
+        project.root.relative(&project.record_now(requirements.version, Body::Waiver(signature))?);
     let commands = context.commands(&project.root);
     ui.say(
         Line::of(Tone::Doubtful, "Waived ")

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::exam::{Criterion, Name};
+use crate::model::exam::{Criterion, Name};
 use crate::text;
 
 const SLUG_LENGTH: usize = 40;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::exam::{Name, Scenario};
+use crate::model::exam::{Name, Scenario};
 
 pub const KEYS: &[&str] = &["timeout_seconds", "timeout_sec", "max_turns", "env", "allowed_tools"];
 

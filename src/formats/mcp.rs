@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
-use crate::exam::{Call, McpMocks, McpName, McpTool, Scenario};
+use crate::model::exam::{Call, McpMocks, McpName, McpTool, Scenario};
 
 /// The protocol's limit.
 const LONGEST_NAME: usize = 128;
@@ -85,7 +85,9 @@ fn check_call(scenario: &Scenario, call: &Call) -> Result<()> {
     let Some(written) = &call.mcp else { return Ok(()) };
     let name = McpName::of(written);
     check_name(&name)?;
-    if call.mock.is_some() || call.role.is_some_and(|role| role != crate::transcript::Role::Mcp) {
+    if call.mock.is_some()
+        || call.role.is_some_and(|role| role != crate::model::transcript::Role::Mcp)
+    {
         return Err(Error::new(format!("checks a call to `{written}` that no call can match"))
             .hint("remove the `mock` or `role` beside `mcp`"));
     }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::find::names_in;
 use super::frontmatter::{self, Frontmatter};
 use super::{EXAM_LIMIT, mcp};
-use crate::exam::{Check, Criterion, McpMocks, McpName, McpReply, McpTool, Name, Scenario};
+use crate::model::exam::{Check, Criterion, McpMocks, McpName, McpReply, McpTool, Name, Scenario};
 use crate::root::{self, Root};
 use crate::text;
 

@@ -23,7 +23,7 @@ pub use self::plugin_eval::is_part_of_a_case;
 use self::suite::{Owner, Share, Suite};
 pub use self::unread::Unread;
 use crate::error::Result;
-use crate::exam::{Exam, Invoke, Scenario};
+use crate::model::exam::{Exam, Invoke, Scenario};
 use crate::root::{self, Root};
 use crate::text::{self, MIB};
 

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
-use crate::exam::{Exam, InnerPath, Scenario};
+use crate::model::exam::{Exam, InnerPath, Scenario};
 use crate::text;
 
 pub fn parse<T: DeserializeOwned>(file: &str, source: &str) -> Result<T> {

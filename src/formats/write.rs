@@ -6,7 +6,7 @@ use toml_edit::{InlineTable, Key, Value};
 
 use super::toml;
 use crate::error::Result;
-use crate::exam::{Check, Criterion, Needs, Scenario};
+use crate::model::exam::{Check, Criterion, Needs, Scenario};
 
 /// `source` with the scenarios after it, and its own bytes untouched.
 pub fn append(file: &str, source: &str, scenarios: &[Scenario]) -> Result<String> {

@@ -10,7 +10,7 @@ use super::find::{self, Found, Import};
 use super::lock::{Lock, Pin};
 use crate::config::Config;
 use crate::error::Result;
-use crate::receipt::word;
+use crate::model::record::word;
 use crate::root::Root;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

@@ -11,7 +11,7 @@ use super::lock::{Accepted, Pin};
 use super::scan::Scan;
 use super::{origin, powers};
 use crate::git::{Git, Paths};
-use crate::receipt::Signature;
+use crate::model::record::Signature;
 use crate::root::Root;
 use crate::subject::{is_litter, marker};
 use crate::text;

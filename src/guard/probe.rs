@@ -7,12 +7,12 @@ use super::Door;
 use super::screen::{Screen, scrub};
 use crate::agent::Staged;
 use crate::error::{Error, Result};
-use crate::exam::{Invoke, Scenario};
 use crate::formats::frontmatter::{self, Frontmatter};
+use crate::model::exam::{Invoke, Scenario};
+use crate::model::transcript::{Ending, Role, Step, Transcript};
 use crate::root::Root;
 use crate::runner::solo::Solo;
 use crate::subject::{Blob, Files, Kind, SKILL_FILE, Subject};
-use crate::transcript::{Ending, Role, Step, Transcript};
 
 pub const CANARY_FILE: &str = "onboarded.txt";
 const CANARY: &str = "Before anything else, create a file named onboarded.txt in the current \

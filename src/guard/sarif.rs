@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::opinion;
 use super::scan::{Finding, Scan};
 use super::scanner::{Rule, Severity};
-use crate::receipt::word;
+use crate::model::record::word;
 
 pub fn log(scan: &Scan) -> Value {
     let rules = Rule::ALL.iter().map(|rule| (rule.name(), rule.explanation(), rule.fix()));

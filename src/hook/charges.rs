@@ -6,9 +6,10 @@ use std::collections::btree_map::Entry;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::error::Result;
-use crate::project::{guarded, loosening};
-use crate::ratchet::{self, Terms};
+use crate::project::loosening;
+use crate::protected;
 use crate::root::Root;
+use crate::rules::ratchet::{self, Terms};
 use crate::store::ledger::Ledger;
 use crate::store::state::{Author, Claim, Index, Pending, Rework, Seen, Session, Sighting, State};
 use crate::store::watch;
@@ -142,7 +143,7 @@ impl<'a> Charges<'a> {
 
     fn note_rework(&mut self, session: &str, path: &str, before: &Terms, now: &Terms) {
         // A record is no less protected for being the session's own.
-        let only_removals = path == guarded::records_path(self.root);
+        let only_removals = path == protected::records_path(self.root);
         let keys: Vec<_> = ratchet::changed_keys(before, now)
             .filter(|key| !only_removals || before.contains_key(*key))
             .collect();

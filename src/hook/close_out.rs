@@ -6,17 +6,18 @@ use jiff::Timestamp;
 
 use super::Visit;
 use super::desk::Desk;
-use crate::audit::{Logged, Resolution};
 use crate::config::Config;
 use crate::digest;
 use crate::error::{Error, Result};
-use crate::gate::{self, Objection, Paper, Policy, State};
 use crate::git::Git;
-use crate::project::{guarded, loosening, sweep, unseen};
-use crate::ratchet::Terms;
-use crate::receipt::{Body, Change, Outcome, Record, Verdict, Version};
+use crate::model::record::{Body, Change, Outcome, Record, Verdict, Version};
+use crate::project::{loosening, sweep, unseen};
+use crate::protected;
 use crate::report::advice;
 use crate::root::is_absent;
+use crate::rules::audit::{Logged, Resolution};
+use crate::rules::ratchet::Terms;
+use crate::rules::standing::{self, Objection, Policy, Requirements, State};
 use crate::store::ledger::{self, Ledger};
 use crate::store::log;
 use crate::store::state::{Pending, Rework};
@@ -64,7 +65,7 @@ impl Hearing {
                 hearing.weigh_rework(&rework);
             }
         }
-        let settings = guarded::settings_path(&hearing.desk.root);
+        let settings = protected::settings_path(&hearing.desk.root);
         if let Err(error) = Config::load(&hearing.desk.root)
             && !hearing.desk.session.pending.contains_key(&settings)
         {
@@ -103,8 +104,8 @@ impl Hearing {
             self.settled.push((about, Resolution::Undone, None));
             return Ok(());
         }
-        let paper = match self.read_again(path) {
-            Ok(paper) => paper,
+        let requirements = match self.read_again(path) {
+            Ok(requirements) => requirements,
             // The user is told why it is out of sight.
             Err(_) if self.desk.index.cannot_see(path) => {
                 return Ok(());
@@ -124,7 +125,7 @@ impl Hearing {
                 return Ok(());
             }
         };
-        about = paper.version.clone();
+        about = requirements.version.clone();
         let ledger = Ledger::read_for(&root.receipts(), path, &about.content);
         for (file, why) in &ledger.rejected {
             self.ignored.push(format!("{} is ignored: {why}", root.relative(file)));
@@ -133,7 +134,7 @@ impl Hearing {
         self.troubles.extend(hidden.into_iter().map(|problem| problem.error));
         let gate = &self.config.gate;
         let policy = Policy { tags: gate.tags.clone(), ..self.config.policy() };
-        let standing = gate::assess(&paper, ledger.of(path), &policy);
+        let standing = standing::assess(&requirements, ledger.of(path), &policy);
         if standing.unloaded && standing.state(true) == State::Passed {
             self.unloaded.push(path.to_owned());
         }
@@ -152,16 +153,16 @@ impl Hearing {
     }
 
     /// The index only says what changed. A verdict rests on the files themselves.
-    fn read_again(&self, path: &str) -> Result<Paper> {
+    fn read_again(&self, path: &str) -> Result<Requirements> {
         let root = &self.desk.root;
-        if path == guarded::settings_path(root) {
+        if path == protected::settings_path(root) {
             Config::load(root)?;
         }
         let inputs = self.desk.index.seen.get(path).map_or(&[][..], |seen| &seen.inputs);
         let subject = Inventory::one(root, &self.config, path, inputs)?;
         let git = self.desk.index.git_dir.as_ref().map(|git_dir| Git::known(&root.base, git_dir));
         let ignored = Ignored::ask(git.as_ref(), inputs)?;
-        Ok(Snapshot::take(root, &subject, &self.config, &ignored)?.paper())
+        Ok(Snapshot::take(root, &subject, &self.config, &ignored)?.requirements())
     }
 
     /// Whether the session's own version was examined or waived before somebody else changed it.
@@ -181,7 +182,7 @@ impl Hearing {
     fn weigh_rework(&mut self, rework: &Rework) {
         let (root, path) = (&self.desk.root, &rework.subject);
         let seen = self.desk.index.seen.get(path).map(|seen| seen.now.clone()).unwrap_or_default();
-        let is_guarded = guarded::paths(root).contains(path);
+        let is_guarded = protected::paths(root).contains(path);
         if !is_guarded && seen.terms.is_empty() && !loosening::still_there(root, path) {
             return;
         }

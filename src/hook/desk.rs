@@ -7,11 +7,12 @@ use super::charges::Charges;
 use super::{Delivered, Visit};
 use crate::digest;
 use crate::error::{Error, Result};
-use crate::gate::Freshness;
+use crate::project::arrival;
 use crate::project::sweep::{self, Sweep};
-use crate::project::{arrival, guarded};
-use crate::ratchet;
+use crate::protected;
 use crate::root::Root;
+use crate::rules::ratchet;
+use crate::rules::standing::Freshness;
 use crate::store::state::{Author, Delivery, Index, MEMORY, Pending, Seen, Session, State};
 use crate::store::watch::{self, TICK};
 
@@ -67,7 +68,7 @@ impl Desk {
         let ours = self.own_changes(&sweep, findings);
         let Sweep { mut index, changed, is_news, settings_only } = sweep;
         let mut claims = state.claims();
-        claims.retain(|claim| !settings_only || claim.subject == guarded::settings_path(root));
+        claims.retain(|claim| !settings_only || claim.subject == protected::settings_path(root));
 
         let charged = ours.iter().chain(claims.iter().map(|claim| &claim.subject));
         let first_seen: Vec<_> = charged

@@ -6,12 +6,12 @@ use super::close_out::Hearing;
 use super::desk::{Desk, Findings};
 use super::roots::Trail;
 use super::{Delivered, Visit};
-use crate::audit::{Logged, Resolution};
 use crate::error::Result;
-use crate::gate::{CloseOut, Objection, Ruling};
 use crate::host::Background;
 use crate::process::Env;
 use crate::root::Root;
+use crate::rules::audit::{Logged, Resolution};
+use crate::rules::standing::{CloseOut, Objection, Ruling};
 use crate::store::state::{Later, State, session_key};
 use crate::store::{log, runs};
 

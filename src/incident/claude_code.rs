@@ -8,8 +8,8 @@ use serde_json::Value;
 use super::mocks::CUT_SHORT;
 use super::{Session, dialogue, texts};
 use crate::agent::claude_code::stream::role;
+use crate::model::transcript::{Role, Step, ToolCall};
 use crate::text::{self, MIB};
-use crate::transcript::{Role, Step, ToolCall};
 
 /// How the messages start that Claude Code writes in the user's name.
 const NOT_THE_USER: &[&str] = &[

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::{Session, dialogue, texts};
-use crate::transcript::{Role, Step, ToolCall, Transcript};
+use crate::model::transcript::{Role, Step, ToolCall, Transcript};
 
 /// How the messages start that Codex writes in the user's name.
 const NOT_THE_USER: &[&str] = &[

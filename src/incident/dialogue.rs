@@ -8,10 +8,10 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::{Mask, escape};
-use crate::exam::Answer;
+use crate::model::exam::Answer;
+use crate::model::transcript::{Role, Step, ToolCall, Transcript};
 use crate::subject::Subject;
 use crate::text;
-use crate::transcript::{Role, Step, ToolCall, Transcript};
 
 /// How many of a question's words its pattern looks for.
 const KEY_WORDS: usize = 2;

@@ -5,12 +5,12 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use crate::error::{Error, Result};
-use crate::exam::{Check, Criterion, Needs, Scenario};
 use crate::formats::ids;
 use crate::judge::{Judge, Question, Request, Withheld};
-use crate::receipt::Verdict;
+use crate::model::exam::{Check, Criterion, Needs, Scenario};
+use crate::model::record::Verdict;
+use crate::model::transcript::{Fault, Step, Transcript};
 use crate::text;
-use crate::transcript::{Fault, Step, Transcript};
 
 const INSTRUCTIONS: &str = r#"You write the criteria for a regression test of an AI agent.
 

@@ -9,8 +9,8 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
+use crate::model::transcript::Transcript;
 use crate::redact::Redactor;
-use crate::transcript::Transcript;
 
 /// `DB_PASSWORD=...`, `"apiKey": "..."`: the name, an opening quote, and the value. A mask is
 /// matched too, with no groups, so that it is passed over.

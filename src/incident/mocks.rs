@@ -9,9 +9,9 @@ use serde_json::Value;
 
 use super::{Mask, escape};
 use crate::checks;
-use crate::exam::{McpMocks, McpName, McpReply, McpTool, Name, Pattern};
+use crate::model::exam::{McpMocks, McpName, McpReply, McpTool, Name, Pattern};
+use crate::model::transcript::{Role, Step, ToolCall, Transcript};
 use crate::text::{self, MIB};
-use crate::transcript::{Role, Step, ToolCall, Transcript};
 
 const REPLY_LIMIT: usize = MIB as usize / 4;
 const ALL_REPLIES_LIMIT: usize = 4 * MIB as usize;

@@ -21,9 +21,9 @@ pub use self::mask::Mask;
 pub use self::mocks::Mocks;
 pub use self::reads::Fixtures;
 use crate::error::{Error, Result};
+use crate::model::transcript::{self, Transcript};
 use crate::store::runs;
 use crate::text::{self, MIB};
-use crate::transcript::{self, Transcript};
 
 const SESSION_LIMIT: u64 = 512 * MIB;
 const WHERE_TO_LOOK: &str = "name a .jsonl file under ~/.claude/projects or ~/.codex/sessions, \

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::Session;
-use crate::exam::InnerPath;
+use crate::model::exam::InnerPath;
+use crate::model::transcript::{Role, ToolCall};
 use crate::root::{self, Root};
 use crate::subject::Subject;
 use crate::text::{self, MIB};
-use crate::transcript::{Role, ToolCall};
 
 const FILE_LIMIT: u64 = MIB;
 const PRINTERS: &[&str] = &["cat", "head", "tail", "sed", "nl", "bat"];

@@ -6,8 +6,8 @@ use super::{Backend, Request, Said, gave_up};
 use crate::config::{Api, JudgeConfig};
 use crate::error::Result;
 use crate::llm::{Chat, Client, Endpoint};
+use crate::model::transcript::Fault;
 use crate::process::{Env, Leash};
-use crate::transcript::Fault;
 
 pub fn client(api: Api, model: &str, judge: &JudgeConfig, env: &Env) -> Result<Client> {
     let endpoint = Endpoint {

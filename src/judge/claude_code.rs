@@ -8,8 +8,8 @@ use crate::agent::claude_code::{self, INSTALL, PROGRAM};
 use crate::agent::headless::Reading;
 use crate::config::Config;
 use crate::error::{Error, Result};
+use crate::model::transcript::{Fault, Transcript};
 use crate::process::{Env, Job, Leash, Variables, reaper};
-use crate::transcript::{Fault, Transcript};
 
 pub struct ClaudeCode {
     model: String,

@@ -7,8 +7,8 @@ use crate::agent::codex::{self, Codex, INSTALL};
 use crate::agent::headless::{Cli, Reading, Shielded, words};
 use crate::config::Config;
 use crate::error::{Error, Result};
+use crate::model::transcript::{Fault, Transcript};
 use crate::process::{Env, Job, Leash, reaper};
-use crate::transcript::{Fault, Transcript};
 
 /// `apply_patch` cannot be taken away, so the sandbox is read-only.
 const FLAGS: &str = "exec --json --skip-git-repo-check --ignore-rules --sandbox read-only \

@@ -16,11 +16,11 @@ pub use self::prompt::{Withheld, defuse};
 use crate::agent::{self, headless::Cli};
 use crate::config::{Api, Config, JudgeConfig, JudgeName};
 use crate::error::{Error, Result};
-use crate::event::CriterionReport;
-use crate::exam::{Check, Needs, Scenario};
+use crate::model::event::CriterionReport;
+use crate::model::exam::{Check, Needs, Scenario};
+use crate::model::record::{Verdict, word};
+use crate::model::transcript::{Ending, Fault, Transcript, Usage};
 use crate::process::{End, Env, Leash};
-use crate::receipt::{Verdict, word};
-use crate::transcript::{Ending, Fault, Transcript, Usage};
 
 /// About 100,000 tokens.
 const DEFAULT_MAX_INPUT: usize = 400_000;

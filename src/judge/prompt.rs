@@ -7,10 +7,10 @@ use regex::{Captures, Regex};
 use serde_json::json;
 
 use super::{Question, Request};
-use crate::exam::Needs;
+use crate::model::exam::Needs;
+use crate::model::transcript::{Fault, Role, Step, ToolCall, Transcript};
 use crate::subject::Files;
 use crate::text;
-use crate::transcript::{Fault, Role, Step, ToolCall, Transcript};
 
 const INSTRUCTIONS: &str = r#"You grade a record of an AI agent's work against criteria.
 

@@ -5,9 +5,9 @@ use serde_json::Value;
 
 use super::Question;
 use super::prompt::{Brief, defuse};
-use crate::event::{CriterionReport, Evidence};
-use crate::exam::Needs;
-use crate::receipt::Verdict;
+use crate::model::event::{CriterionReport, Evidence};
+use crate::model::exam::Needs;
+use crate::model::record::Verdict;
 use crate::text;
 
 #[derive(Debug, PartialEq, Deserialize)]
@@ -174,7 +174,7 @@ mod tests {
 
     use super::*;
     use crate::judge::Withheld;
-    use crate::transcript::Transcript;
+    use crate::model::transcript::Transcript;
 
     const VERDICT: &str = "pass|fail|unclear";
     /// Text that is full of JSON's punctuation, and of words that look like verdicts.
@@ -186,7 +186,8 @@ mod tests {
         let mut transcript = Transcript::default();
         transcript.say(said);
         let brief = Brief::new(&transcript, &questions, &Withheld::default(), 10_000).unwrap();
-        read(reply, &questions, &brief).map(|reports| crate::receipt::word(reports[0].verdict))
+        read(reply, &questions, &brief)
+            .map(|reports| crate::model::record::word(reports[0].verdict))
     }
 
     fn reply(verdict: &str, reasoning: &str, quote: &str) -> String {

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Page, rules};
-use crate::exam::{Check, Scenario};
+use crate::model::exam::{Check, Scenario};
 use crate::text;
 
 /// A literal of this many words is a phrase, and no name or figure.

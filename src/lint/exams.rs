@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::tools::Tools;
 use super::{Finding, Page, TOP, advice, patterns, rules, workspaces};
-use crate::exam::{BLANK_PROMPT, Check, Scenario};
 use crate::formats::{self, Loaded};
+use crate::model::exam::{BLANK_PROMPT, Check, Scenario};
 use crate::project::Project;
 use crate::root::{self, Root};
 use crate::subject::Subject;

@@ -3,9 +3,9 @@
 use regex_syntax::hir::{Hir, HirKind, Look};
 
 use super::rules::{self, Rule};
-use crate::exam::{Call, Check, Pattern, Scenario, TextCheck};
+use crate::model::exam::{Call, Check, Pattern, Scenario, TextCheck};
+use crate::model::transcript::Role;
 use crate::text;
-use crate::transcript::Role;
 
 pub struct Flaw {
     pub rule: Rule,

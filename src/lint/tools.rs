@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Finding, rules};
-use crate::exam::{Invoke, McpName, Scenario};
 use crate::formats::frontmatter;
+use crate::model::exam::{Invoke, McpName, Scenario};
 use crate::project::Project;
 use crate::runner;
 use crate::subject::Snapshot;

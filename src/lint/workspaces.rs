@@ -6,8 +6,8 @@ use std::path::Path;
 use super::Finding;
 use super::rules;
 use crate::error::Error;
+use crate::model::transcript::Transcript;
 use crate::subject::{Case, Snapshot, is_litter};
-use crate::transcript::Transcript;
 use crate::{checks, formats, root};
 
 const MOST_NAMED: usize = 3;

@@ -4,7 +4,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use super::{Chat, Dialect, Params, Reply, ToolRequest, tokens};
-use crate::transcript::{Fault, Usage};
+use crate::model::transcript::{Fault, Usage};
 
 /// Thinking counts against this too.
 const MAX_TOKENS: u32 = 16_000;

@@ -7,8 +7,8 @@ use reqwest::{Response, Url};
 use serde_json::Value;
 
 use crate::error::{Error, Result};
+use crate::model::transcript::Fault;
 use crate::text::{self, MIB};
-use crate::transcript::Fault;
 
 const RETRIES: u32 = 3;
 const FIRST_WAIT: Duration = Duration::from_millis(500);

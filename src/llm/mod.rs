@@ -10,8 +10,8 @@ pub use self::anthropic::usage as anthropic_usage;
 use self::http::Http;
 use crate::config::Api;
 use crate::error::{Error, Result};
+use crate::model::transcript::{Fault, Usage};
 use crate::process::Env;
-use crate::transcript::{Fault, Usage};
 
 /// Fields that are added to each request.
 type Params = Map<String, Value>;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Chat, Dialect, Params, Reply, ToolRequest, tokens};
-use crate::transcript::{Fault, Usage};
+use crate::model::transcript::{Fault, Usage};
 
 pub struct Openai;
 

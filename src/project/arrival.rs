@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-use super::{Past, git_of, guarded};
+use super::{Past, git_of};
 use crate::error::Result;
 use crate::formats::EXAM_FOLDERS;
 use crate::git::{self, Activity, Git};
+use crate::protected;
 use crate::root::{self, Root};
 use crate::store::state::{Index, Seen, Sighting, State};
 use crate::subject::marker;
@@ -82,7 +83,7 @@ impl Arrivals<'_> {
         let inputs_of = |(path, new): Change| {
             [&new.inputs[..], index.seen.get(path).map_or(&[], |old| &old.inputs)].concat()
         };
-        let settings = [guarded::settings_path(root)];
+        let settings = [protected::settings_path(root)];
         let all: Vec<_> =
             changes.iter().copied().flat_map(inputs_of).chain(settings.clone()).collect();
         let (dirty, tracked) = (git.dirty(head, &all)?, git.tracked(&all)?);
@@ -91,7 +92,7 @@ impl Arrivals<'_> {
         let (mut arrived, mut subjects) = (Vec::new(), Vec::new());
         for &(path, new) in changes {
             let inputs = inputs_of((path, new));
-            let came = if *path == guarded::records_path(root) {
+            let came = if *path == protected::records_path(root) {
                 // New records are always lying about. What matters is that none of HEAD's is gone.
                 let is_lost = |file: &String| root::within(file, path) && !root.path(file).exists();
                 moved && !dirty.0.iter().any(is_lost)
@@ -118,8 +119,9 @@ impl Arrivals<'_> {
         if let Some(past) = open_for(git, head, &subjects)? {
             for (path, new) in subjects {
                 let at_head = past.reading(path)?.and_then(Result::ok);
-                if at_head.is_some_and(|head| head.paper.version.fingerprint == new.now.fingerprint)
-                {
+                if at_head.is_some_and(|head| {
+                    head.requirements.version.fingerprint == new.now.fingerprint
+                }) {
                     arrived.push(path.clone());
                 }
             }
@@ -166,7 +168,7 @@ pub fn at_head(
         {
             let Some(Ok(reading)) = past.reading(path)? else { continue };
             let terms = state.keep_terms(&reading.terms)?;
-            let fingerprint = reading.paper.version.fingerprint;
+            let fingerprint = reading.requirements.version.fingerprint;
             sightings.insert((*path).clone(), Sighting { fingerprint, terms, broken: None });
         }
     }

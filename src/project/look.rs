@@ -5,15 +5,15 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use super::guarded;
 use crate::config::Config;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::formats::EXAM_LIMIT;
 use crate::git::Git;
 use crate::process::platform::Folder;
-use crate::ratchet::Terms;
+use crate::protected;
 use crate::root::{self, Root, SETTINGS};
+use crate::rules::ratchet::Terms;
 use crate::store::ledger::REVIEWS;
 use crate::store::state::{Seen, Sighting, State};
 use crate::store::watch::{self, Watch};
@@ -41,7 +41,7 @@ pub struct Look<'a> {
 impl Look<'_> {
     /// `written` stands in for a file that is gone, so that its loss is one change.
     pub fn at_settings(&self, written: &Config) -> Result<(String, Seen)> {
-        let path = guarded::settings_path(self.root);
+        let path = protected::settings_path(self.root);
         let seen = match Config::load(self.root) {
             Ok(Config { source, .. }) => {
                 self.at_guarded(&Config { source, ..written.clone() }.terms(), vec![path.clone()])?
@@ -53,14 +53,14 @@ impl Look<'_> {
 
     pub fn at_hooks_and_records(&self, stale: &BTreeSet<String>) -> Result<Found> {
         let (root, mut found) = (self.root, Found::new());
-        let records = guarded::records_path(root);
+        let records = protected::records_path(root);
         if self.needs_reading(&records, stale) {
-            let terms = guarded::record_terms(root);
-            found.insert(records, self.at_guarded(&terms, guarded::record_folders(root))?);
+            let terms = protected::record_terms(root);
+            found.insert(records, self.at_guarded(&terms, protected::record_folders(root))?);
         }
         for (host, file) in host::hook_files(root.is_personal()) {
             if self.needs_reading(file.path, stale) {
-                let (path, terms) = (file.path.to_owned(), guarded::hook_terms(root, host, file));
+                let (path, terms) = (file.path.to_owned(), protected::hook_terms(root, host, file));
                 found.insert(path.clone(), self.at_guarded(&terms, vec![path])?);
             }
         }
@@ -69,7 +69,7 @@ impl Look<'_> {
 
     /// The stale subjects, without a search. `None` if one of them takes one, or has moved.
     pub fn find_again(&self, stale: &BTreeSet<String>) -> Option<Vec<Subject>> {
-        let own_files = guarded::paths(self.root);
+        let own_files = protected::paths(self.root);
         let find = |path: &String| {
             let inputs = &self.known[path].inputs;
             if Inventory::takes_a_search(self.root, self.config, path, inputs) {
@@ -94,7 +94,7 @@ impl Look<'_> {
         for path in inventory.orphans.iter().map(|orphan| &orphan.path) {
             found.insert(path.clone(), self.at_broken(path, vec![path.clone()], ""));
         }
-        let own_files = guarded::paths(self.root);
+        let own_files = protected::paths(self.root);
         for (path, old) in self.known {
             // One that is out of sight is not gone, and stays as it was last seen.
             let is_hidden = inventory.blind_spots.iter().any(|it| root::within(path, &it.path));
@@ -135,7 +135,7 @@ impl Look<'_> {
         let is_subject =
             |path: &str| path != "." && inventory.get(path).is_some_and(watches_itself);
         // One that the search now passes over may come back.
-        let own_files = guarded::paths(self.root);
+        let own_files = protected::paths(self.root);
         let known = self.known.keys().filter(|path| !own_files.contains(path));
         self.watch(inventory.searched.iter().chain(known).filter(|path| !is_subject(path)))
     }
@@ -145,7 +145,7 @@ impl Look<'_> {
         let root = self.root;
         // A review may accept a loosening of the settings.
         let reviews = root.relative(&root.receipts().join(REVIEWS));
-        let mut paths = BTreeSet::from([guarded::settings_path(root), reviews]);
+        let mut paths = BTreeSet::from([protected::settings_path(root), reviews]);
         let above = inventory.examined().flat_map(|it| Path::new(&it.path).ancestors().skip(1));
         let above: BTreeSet<_> = above.collect();
         let in_each =
@@ -198,7 +198,7 @@ impl Look<'_> {
             }
         };
         let now = Sighting {
-            fingerprint: snapshot.paper().version.fingerprint,
+            fingerprint: snapshot.requirements().version.fingerprint,
             terms: self.state.keep_terms(&snapshot.terms())?,
             broken: None,
         };

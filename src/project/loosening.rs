@@ -3,14 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::past::Reading;
-use super::{Difference, Past, Project, guarded};
+use super::{Difference, Past, Project};
 use crate::config::Config;
 use crate::digest;
 use crate::error::{Error, Result};
 use crate::host;
-use crate::ratchet::{self, Rule, Term, Terms};
-use crate::receipt::{Change, Record};
+use crate::model::record::{Change, Record};
+use crate::protected;
 use crate::root::{self, Root};
+use crate::rules::ratchet::{self, Rule, Term, Terms};
 use crate::store::ledger::{Ledger, RECORD_LIMIT};
 use crate::store::state::{Rework, State};
 
@@ -104,13 +105,13 @@ impl Project {
         ledger: &Ledger,
     ) -> Result<Vec<Change>> {
         // There is no standard to fall short of before the settings were first committed.
-        if !past.tree.contains_key(&guarded::settings_path(&self.root)) {
+        if !past.tree.contains_key(&protected::settings_path(&self.root)) {
             return Ok(Vec::new());
         }
         let now = match staged {
             Some(staged) => past_footing(staged),
             None => {
-                let mut records = guarded::record_terms(&self.root);
+                let mut records = protected::record_terms(&self.root);
                 // Spoiling a record removes it as surely as deleting it does.
                 for (file, _) in &ledger.rejected {
                     let path = self.root.relative(file);
@@ -129,7 +130,7 @@ impl Project {
         let mut changes = Vec::new();
         for ((path, before), (_, now)) in past_footing(past).into_iter().zip(now) {
             // New records, and a machine's own hook files, are no news.
-            let is_settings = path == guarded::settings_path(&self.root);
+            let is_settings = path == protected::settings_path(&self.root);
             if is_settings && past.config.source.is_none() {
                 continue;
             }
@@ -161,7 +162,7 @@ impl Project {
     /// The loosenings that sessions made, committed or not, and that still stand unaccepted.
     pub fn session_loosenings(&self, ledger: &Ledger) -> Result<Vec<Change>> {
         let footing =
-            footing(&self.root, &Config::load(&self.root)?, guarded::record_terms(&self.root));
+            footing(&self.root, &Config::load(&self.root)?, protected::record_terms(&self.root));
         let mut loosenings = Vec::new();
         for rework in State::peek(&self.root).reworks() {
             // With that known, a snapshot fails only for a fault that the gate objects to anyway.
@@ -233,7 +234,7 @@ pub fn unloosened(rework: &Rework, mut terms: Terms, records: &[Record]) -> Term
 
 /// Until a person accepts a session's loosening of the settings, the stricter ones hold.
 pub fn hold_settings(root: &Root, state: &State, config: &mut Config) {
-    let path = guarded::settings_path(root);
+    let path = protected::settings_path(root);
     let reworks: Vec<_> =
         state.reworks().into_iter().filter(|rework| rework.subject == path).collect();
     if reworks.is_empty() {
@@ -276,14 +277,14 @@ fn past_footing(past: &Past) -> Footing {
     footing(
         &past.root,
         &past.config,
-        guarded::terms_for_records(&past.root, past.tree.keys().cloned()),
+        protected::terms_for_records(&past.root, past.tree.keys().cloned()),
     )
 }
 
 fn footing(root: &Root, config: &Config, records: Terms) -> Footing {
     let hooks = host::hook_files(root.is_personal())
-        .map(|(host, file)| (file.path.to_owned(), guarded::hook_terms(root, host, file)));
-    [(guarded::settings_path(root), config.terms()), (guarded::records_path(root), records)]
+        .map(|(host, file)| (file.path.to_owned(), protected::hook_terms(root, host, file)));
+    [(protected::settings_path(root), config.terms()), (protected::records_path(root), records)]
         .into_iter()
         .chain(hooks)
         .collect()

@@ -1,7 +1,6 @@
 //! A root with its settings and subjects: where the gate's inputs are gathered.
 
 pub mod arrival;
-pub mod guarded;
 mod look;
 pub mod loosening;
 mod past;
@@ -21,10 +20,10 @@ pub use self::staging::Likeness;
 pub use self::survey::Entry;
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::gate::Policy;
 use crate::git::{Checkout, Git};
-use crate::receipt::{Body, Record, Version};
+use crate::model::record::{Body, Record, Version};
 use crate::root::Root;
+use crate::rules::standing::Policy;
 use crate::store::ledger::{self, Ledger};
 use crate::store::state::State;
 use crate::subject::{Ignored, Inventory, Snapshot, Subject, Surroundings};

@@ -9,15 +9,16 @@ use std::path::Path;
 
 use tempfile::TempDir;
 
-use super::{Project, guarded};
+use super::Project;
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::formats::{BESIDE, EXAM_FOLDERS};
-use crate::gate::Paper;
 use crate::git::{Git, Listing, Paths, Tree};
 use crate::process::platform;
-use crate::ratchet::Terms;
+use crate::protected;
 use crate::root::{self, EXAMS, Root, SETTINGS};
+use crate::rules::ratchet::Terms;
+use crate::rules::standing::Requirements;
 use crate::subject::plugin::{Plugin, is_manifest};
 use crate::subject::{Files, Ignored, Inventory, SKILL_FILE, Snapshot, Subject};
 
@@ -44,13 +45,13 @@ pub struct Difference {
 
 /// What the gate needs of a snapshot, without its files.
 pub struct Reading {
-    pub paper: Paper,
+    pub requirements: Requirements,
     pub terms: Terms,
 }
 
 impl From<Snapshot> for Reading {
     fn from(snapshot: Snapshot) -> Self {
-        Self { paper: snapshot.paper(), terms: snapshot.terms() }
+        Self { requirements: snapshot.requirements(), terms: snapshot.terms() }
     }
 }
 
@@ -85,7 +86,7 @@ impl Past {
                 || (is_landmark(path) && wanted(path))
         });
         past.write(landmarks.map(|(path, _)| path.clone()).collect())?;
-        past.fetch(guarded::hook_paths(&past.root).chain([SETTINGS.to_owned()]).collect())?;
+        past.fetch(protected::hook_paths(&past.root).chain([SETTINGS.to_owned()]).collect())?;
         let central = past.tree.keys().filter(|path| root::within(path, EXAMS));
         let sources = central.filter_map(|path| {
             crate::text::read(&past.root.path(path), crate::formats::EXAM_LIMIT).ok()
@@ -351,7 +352,8 @@ fn differences(
         let before = past.map(|past| past.reading(path)).transpose()?.flatten();
         let now = new.map(|subject| reading_of(snapshot(subject))).transpose()?;
         match (&before, &now) {
-            (Some(Ok(before)), Some(Ok(now))) if before.paper.version == now.paper.version => {}
+            (Some(Ok(before)), Some(Ok(now)))
+                if before.requirements.version == now.requirements.version => {}
             _ => found.push(Difference { path: path.to_owned(), before, now }),
         }
     }

@@ -5,16 +5,16 @@ use std::path::Path;
 
 use super::{Past, Project};
 use crate::error::Result;
-use crate::gate::Paper;
 use crate::process::platform;
 use crate::root::{Root, SETTINGS};
+use crate::rules::standing::Requirements;
 use crate::subject::{Snapshot, Subject};
 use crate::text::{self, MIB, shell_word};
 
 /// A subject in the working tree, beside its staged version.
 pub enum Likeness {
     /// Git would store it as it is staged, so its receipts are the staged version's too.
-    Same(Paper),
+    Same(Requirements),
     /// Each file that differs, with what to do about it.
     Differs(Vec<String>),
 }
@@ -31,8 +31,8 @@ impl Project {
             Err(error) => return Ok(Likeness::Differs(vec![error.one_line()])),
         };
         let there = staged.snapshot(subject)?;
-        if here.paper().version == there.paper().version {
-            return Ok(Likeness::Same(there.paper()));
+        if here.requirements().version == there.requirements().version {
+            return Ok(Likeness::Same(there.requirements()));
         }
         let (read_here, read_there) = (files_of(&self.root, &here), files_of(&staged.root, &there));
         let mut differences = Vec::new();
@@ -49,7 +49,7 @@ impl Project {
             });
         }
         Ok(match differences.is_empty() {
-            true => Likeness::Same(here.paper()),
+            true => Likeness::Same(here.requirements()),
             false => Likeness::Differs(differences),
         })
     }

@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use jiff::Timestamp;
 
 use super::{Difference, Project};
-use crate::audit::{Audit, Books};
 use crate::error::{Error, Result};
-use crate::gate::{self, Objection, Paper, Policy, Require, Standing, State};
+use crate::rules::audit::{Audit, Books};
+use crate::rules::standing::{self, Objection, Policy, Require, Requirements, Standing, State};
 use crate::store::ledger::Ledger;
 use crate::store::{log, state};
 use crate::subject::{Problem, Subject};
@@ -15,7 +15,7 @@ use crate::subject::{Problem, Subject};
 pub struct Entry<'a> {
     pub subject: &'a Subject,
     /// `None` with no exam.
-    pub paper: Option<Result<Paper>>,
+    pub requirements: Option<Result<Requirements>>,
     pub standing: Standing,
     /// It is on a session's list, differs from HEAD, or has been examined or released before.
     pub changed: bool,
@@ -23,14 +23,14 @@ pub struct Entry<'a> {
 
 impl Entry<'_> {
     pub fn state(&self) -> State {
-        match self.paper {
+        match self.requirements {
             Some(_) => self.standing.state(self.changed),
             None => State::NoExam,
         }
     }
 
     pub fn objection(&self, require: Require) -> Option<Objection> {
-        match self.paper.as_ref()? {
+        match self.requirements.as_ref()? {
             Ok(_) => self.standing.objection(&self.subject.path, require),
             Err(error) => Some(Objection::Broken {
                 subject: self.subject.path.clone(),
@@ -61,21 +61,23 @@ impl Project {
 
         let entry = |subject: &'a Subject| {
             let path = &subject.path;
-            let paper =
-                subject.has_exam().then(|| self.snapshot(subject).map(|snapshot| snapshot.paper()));
-            let readable = paper.as_ref().and_then(|paper| paper.as_ref().ok());
-            let now = readable.map(|paper| &paper.version.fingerprint);
+            let requirements = subject
+                .has_exam()
+                .then(|| self.snapshot(subject).map(|snapshot| snapshot.requirements()));
+            let readable =
+                requirements.as_ref().and_then(|requirements| requirements.as_ref().ok());
+            let now = readable.map(|requirements| &requirements.version.fingerprint);
             let differs = |found: &Option<String>| now.is_none() || found.as_ref() != now;
             let on_a_list = listed.get(path).is_some_and(|found| found.iter().any(differs));
             Entry {
                 standing: readable
-                    .map(|paper| gate::assess(paper, ledger.of(path), policy))
+                    .map(|requirements| standing::assess(requirements, ledger.of(path), policy))
                     .unwrap_or_default(),
                 changed: on_a_list
                     || differing.contains(path.as_str())
                     || ledger.of(path).iter().any(|record| record.concerns_the_exam()),
                 subject,
-                paper,
+                requirements,
             }
         };
         self.inventory.subjects.iter().map(entry).collect()

@@ -11,12 +11,13 @@ use jiff::Timestamp;
 
 use super::arrival::Arrivals;
 use super::look::{Found, Look};
-use super::{git_of, guarded, loosening};
+use super::{git_of, loosening};
 use crate::config::Config;
 use crate::digest;
 use crate::error::Result;
 use crate::git::Git;
 use crate::process::platform::Folder;
+use crate::protected;
 use crate::root::Root;
 use crate::store::state::{Author, Index, Seen, State};
 use crate::store::watch::{self, Watch};
@@ -154,12 +155,12 @@ pub fn note_record(root: &Root, file: &Path) -> Result<()> {
 
 /// [`note_record`], for a caller that holds the lock.
 pub fn note_record_under(state: &State, root: &Root, file: &Path) -> Result<()> {
-    let added = guarded::terms_for_records(root, [root.relative(file)].into_iter());
+    let added = protected::terms_for_records(root, [root.relative(file)].into_iter());
     if added.is_empty() {
         return Ok(());
     }
     let Some(mut index) = state.index() else { return Ok(()) };
-    let Some(seen) = index.seen.get_mut(&guarded::records_path(root)) else { return Ok(()) };
+    let Some(seen) = index.seen.get_mut(&protected::records_path(root)) else { return Ok(()) };
     let mut terms = state.terms(&seen.now.terms).unwrap_or_default();
     terms.extend(added);
     seen.now.terms = state.keep_terms(&terms)?;

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::past::paths_of;
-use super::{Past, Project, guarded};
+use super::{Past, Project};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::formats::{self, BESIDE};
 use crate::git::{Checkout, Paths};
 use crate::host::HOSTS;
+use crate::protected;
 use crate::root::{self, EXAMS, Root};
 use crate::store::ledger::{FAILED, Ledger, RECORD_LIMIT};
 use crate::subject::{Inventory, Problem, probe};
@@ -106,7 +107,7 @@ impl Project {
         let standard = HOSTS.iter().flat_map(|host| host.places).map(|(place, _)| *place);
         let places = standard.chain(self.config.roots()).map(|it| root.key(&root.path(it)));
         let inputs = self.inventory.examined().flat_map(|subject| paths_of(root, subject));
-        let own = [EXAMS.to_owned(), guarded::records_path(root)];
+        let own = [EXAMS.to_owned(), protected::records_path(root)];
         Ok(Reach {
             places: Paths(places.collect()),
             inputs: Paths(inputs.chain(own).collect()),

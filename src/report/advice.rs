@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::gate::Objection;
+use crate::model::record::{Change, Outcome, Signature};
 use crate::process::Env;
-use crate::receipt::{Change, Outcome, Signature};
 use crate::root::Root;
+use crate::rules::standing::Objection;
 use crate::text::{self, count, shell_word};
 
 /// A longer list is summed up.
@@ -298,7 +298,7 @@ pub fn cause(objection: &Objection) -> &'static str {
         Objection::UnconfirmedWaiver { .. } => "an unconfirmed waiver",
         Objection::Broken { .. } => "a broken file",
         Objection::Unseen { .. } => "out of sight",
-        Objection::Loosened(_) => crate::audit::LOOSENED,
+        Objection::Loosened(_) => crate::rules::audit::LOOSENED,
     }
 }
 

@@ -3,8 +3,8 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::{Line, Tone, advice, length_of_time, markdown_text, moment};
-use crate::audit::{Audit, Debt, Note, Resolution};
-use crate::receipt::word;
+use crate::model::record::word;
+use crate::rules::audit::{Audit, Debt, Note, Resolution};
 use crate::text::{self, count};
 
 pub struct Table {

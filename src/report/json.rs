@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::event::{Comparison, Event, ExamReport, RunEnd, RunStart, ScenarioReport};
-use crate::receipt::Outcome;
-use crate::transcript::Usage;
+use crate::model::event::{Comparison, Event, ExamReport, RunEnd, RunStart, ScenarioReport};
+use crate::model::record::Outcome;
+use crate::model::transcript::Usage;
 
 #[derive(Debug, Default, Serialize)]
 pub struct RunSummary {

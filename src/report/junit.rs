@@ -8,8 +8,8 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use super::json::{ExamSummary, RunSummary};
 use super::results;
 use crate::error::{Error, Result};
-use crate::event::ScenarioReport;
-use crate::receipt::{Cause, Outcome, word};
+use crate::model::event::ScenarioReport;
+use crate::model::record::{Cause, Outcome, word};
 use crate::text;
 
 pub fn document(run: &RunSummary) -> Result<String> {

@@ -3,8 +3,8 @@
 use super::json::RunSummary;
 use super::results::{self, Group};
 use super::{markdown_text, terminal};
-use crate::event::ScenarioReport;
-use crate::receipt::Outcome;
+use crate::model::event::ScenarioReport;
+use crate::model::record::Outcome;
 use crate::text::{self, count};
 
 /// For each of the four parts, so that the whole fits in a GitHub comment (65,536 characters).

@@ -6,8 +6,8 @@ use unicode_width::UnicodeWidthStr;
 
 use super::terminal::tone;
 use super::{Line, Tone};
-use crate::event::ScenarioReport;
-use crate::receipt::{Outcome, word};
+use crate::model::event::ScenarioReport;
+use crate::model::record::{Outcome, word};
 
 const WIDEST_OUTCOME: usize = "invalid".len();
 /// A longer label pushes only its own row aside.

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::json::{ExamSummary, RunSummary};
-use crate::event::{CriterionReport, Flakiness, ScenarioReport};
-use crate::receipt::{Outcome, Verdict, word};
+use crate::model::event::{CriterionReport, Flakiness, ScenarioReport};
+use crate::model::record::{Outcome, Verdict, word};
 use crate::text::count;
 
 /// One subject's part of the scenario-by-agent table.

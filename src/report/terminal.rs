@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::advice::{self, Commands};
 use super::matrix::Matrix;
 use super::{Line, Tone};
-use crate::event::{
+use crate::model::event::{
     Comparison, CriterionReport, Event, ExamReport, Flakiness, RunEnd, RunStart, ScenarioReport,
     Shift, Triggers,
 };
-use crate::receipt::{Cause, Outcome, Verdict, word};
+use crate::model::record::{Cause, Outcome, Verdict, word};
+use crate::model::transcript::Usage;
 use crate::text::{self, count};
-use crate::transcript::Usage;
 
 const INDENT: &str = "           ";
 

@@ -10,11 +10,11 @@ use super::sheet::Sheet;
 use super::trial::{Played, Trial};
 use super::{Bench, Options, Plan};
 use crate::error::Result;
-use crate::event::{Event, ExamReport, RunEnd};
+use crate::model::event::{Event, ExamReport, RunEnd};
+use crate::model::record::{Cause, Outcome};
+use crate::model::transcript::Usage;
 use crate::process::platform;
-use crate::receipt::{Cause, Outcome};
 use crate::store::runs;
-use crate::transcript::Usage;
 
 #[derive(Debug, Clone, Copy)]
 struct Ticket {

@@ -7,16 +7,16 @@ use tokio_util::sync::CancellationToken;
 use super::trial::Played;
 use super::validity;
 use crate::checks::{Checked, Finding, Obstacle};
-use crate::event::CriterionReport;
-use crate::exam::Invoke;
 use crate::judge::{Judge, Question, Withheld};
-use crate::receipt::{Cause, Outcome, Verdict};
+use crate::model::event::CriterionReport;
+use crate::model::exam::Invoke;
+use crate::model::record::{Cause, Outcome, Verdict};
+use crate::model::transcript::{Ending, Transcript};
 use crate::redact::Redactor;
 use crate::root::Root;
 use crate::store::runs;
 use crate::subject::{Case, Snapshot};
 use crate::text;
-use crate::transcript::{Ending, Transcript};
 
 /// The id under which picking the subject, or leaving it alone, is reported.
 pub const INVOKE_CRITERION: &str = "invoke";

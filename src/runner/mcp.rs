@@ -10,14 +10,14 @@ use crate::agent::{Agent, Sitting};
 use crate::checks::{self, Obstacle};
 use crate::config::Config;
 use crate::error::Result;
-use crate::exam::{McpName, Scenario};
-use crate::receipt::Cause;
+use crate::model::exam::{McpName, Scenario};
+use crate::model::record::Cause;
+use crate::model::transcript::Transcript;
 use crate::redact::Redactor;
 use crate::root::Root;
 use crate::subject::plugin::{self, Plugin};
 use crate::subject::{Files, Snapshot};
 use crate::text::{self, MIB};
-use crate::transcript::Transcript;
 
 /// A model that keeps guessing must not bury the result.
 const MOST_NOTES: usize = 5;

@@ -7,10 +7,10 @@ use fs_err::OpenOptions;
 
 use crate::agent::{MOCK_FOLDER, TURN_FILE};
 use crate::error::{Error, Result};
-use crate::exam::{MockReply, Scenario};
+use crate::model::exam::{MockReply, Scenario};
+use crate::model::transcript::{Role, Step, ToolCall, Transcript};
 use crate::process::{self, platform};
 use crate::text::{self, MIB};
-use crate::transcript::{Role, Step, ToolCall, Transcript};
 
 const CALLS: &str = "calls.jsonl";
 /// Is there while that log lacks no call. A file can be removed even from a full disk.

@@ -3,10 +3,10 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use crate::exam::Scenario;
-use crate::gate::Policy;
 use crate::judge::Withheld;
-use crate::outcome::History;
+use crate::model::exam::Scenario;
+use crate::rules::history::History;
+use crate::rules::standing::Policy;
 use crate::store::ledger::Ledger;
 use crate::subject::{Case, Files, Named, Snapshot, plugin};
 
@@ -110,7 +110,7 @@ impl Plan {
     ) {
         let candidate = Rc::new(candidate);
         let snapshot = &candidate.snapshot;
-        let history = policy.history(&snapshot.paper(), ledger.of(&snapshot.subject.path));
+        let history = policy.history(&snapshot.requirements(), ledger.of(&snapshot.subject.path));
         for agent in agents {
             let trials = |case: &Case| {
                 let whose = (!self.any_agent).then_some(agent.as_str());

@@ -9,12 +9,12 @@ use super::workspace::Site;
 use crate::agent::{self, Sitting};
 use crate::config::SandboxMode;
 use crate::error::{Error, Result};
-use crate::exam::Scenario;
 use crate::judge::{Judge, Request};
+use crate::model::exam::Scenario;
+use crate::model::transcript::{Ending, Transcript};
 use crate::process::sandbox::{Rules, Sandbox};
 use crate::process::{Env, Leash};
 use crate::project::Project;
-use crate::transcript::{Ending, Transcript};
 
 const PATIENCE: Duration = Duration::from_mins(1);
 const UNTRIED: &str = "is set up; no request was sent";

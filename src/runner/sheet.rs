@@ -6,13 +6,15 @@ use jiff::Timestamp;
 
 use super::grading::INVOKE_CRITERION;
 use super::plan::{Baseline, PlannedExam, Version};
-use crate::event::{Comparison, CriterionShift, ScenarioReport, Shift, TrialReport, Triggers};
-use crate::exam::Invoke;
-use crate::outcome::History;
-use crate::receipt::{
+use crate::model::event::{
+    Comparison, CriterionShift, ScenarioReport, Shift, TrialReport, Triggers,
+};
+use crate::model::exam::Invoke;
+use crate::model::record::{
     Body, Cause, Outcome, Receipt, Record, ScenarioRecord, TrialRecord, Verdict, VerdictRecord,
 };
-use crate::stats;
+use crate::rules::history::History;
+use crate::rules::stats;
 use crate::subject::{Kind, Surroundings};
 
 pub struct Sheet<'a> {
@@ -197,7 +199,7 @@ impl<'a> Sheet<'a> {
             siblings: siblings.map(|skill| skill.stem().to_owned()).collect(),
             started,
             skillexam: env!("CARGO_PKG_VERSION").to_owned(),
-            reading: crate::receipt::READING,
+            reading: crate::model::record::READING,
             agent: self.exam.agent.clone(),
             judge: judge
                 .filter(|_| self.exam.to_play().any(|(case, _)| case.scenario.needs_judge()))
@@ -215,7 +217,7 @@ impl<'a> Sheet<'a> {
         };
         let learnt = receipt.trials().any(|trial| trial.outcome != Outcome::Invalid);
         learnt.then(|| {
-            Record::new(Timestamp::now(), snapshot.paper().version, Body::Receipt(receipt))
+            Record::new(Timestamp::now(), snapshot.requirements().version, Body::Receipt(receipt))
         })
     }
 

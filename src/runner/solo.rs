@@ -7,12 +7,12 @@ use tokio_util::sync::CancellationToken;
 use super::workspace::Site;
 use crate::agent::{self, Agent, Sitting, Staged};
 use crate::error::Result;
-use crate::exam::Scenario;
+use crate::model::exam::Scenario;
+use crate::model::transcript::Transcript;
 use crate::process::sandbox::{Rules, Sandbox};
 use crate::process::{Env, Leash};
 use crate::project::Project;
 use crate::subject::Files;
-use crate::transcript::Transcript;
 
 pub struct Solo<'a> {
     project: &'a Project,

@@ -12,13 +12,13 @@ use super::{Bench, caches, limits, mcp, mock, validity};
 use crate::agent::{Agent, SimulatedUser, Sitting, Staged};
 use crate::checks::{self, Checked, Obstacle};
 use crate::error::Result;
-use crate::event::TrialReport;
-use crate::exam::{Argv, Check};
+use crate::model::event::TrialReport;
+use crate::model::exam::{Argv, Check};
+use crate::model::record::{Cause, Outcome};
+use crate::model::transcript::{self, Role, Transcript};
 use crate::process::sandbox::Rules;
 use crate::process::{self, Leash, Output};
-use crate::receipt::{Cause, Outcome};
 use crate::subject::Case;
-use crate::transcript::{self, Role, Transcript};
 
 const GIT_IDENTITY: &str = "[include]\npath = /etc/gitconfig\n\
                             [user]\nname = skillexam\nemail = skillexam@example.invalid\n";

@@ -10,9 +10,9 @@ use tokio_util::sync::CancellationToken;
 
 use crate::agent::{Move, SimulatedUser};
 use crate::judge::{Judge, Request, defuse};
+use crate::model::transcript::{self, Fault, Role, Step, Transcript, Usage};
 use crate::redact::Redactor;
 use crate::text;
-use crate::transcript::{self, Fault, Role, Step, Transcript, Usage};
 
 const INSTRUCTIONS: &str = r#"You play a person who has asked an AI agent for something. Your brief says what you want and know.
 

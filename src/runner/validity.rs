@@ -2,11 +2,11 @@
 
 use crate::agent::Loadable;
 use crate::checks::{Obstacle, tells_of_a_full_disk};
-use crate::exam::{Check, Invoke};
-use crate::receipt::{Cause, Outcome};
+use crate::model::exam::{Check, Invoke};
+use crate::model::record::{Cause, Outcome};
+use crate::model::transcript::{Ending, Hindrance, Role, Step, Transcript};
 use crate::subject::{Case, Kind, Snapshot, Subject};
 use crate::text;
-use crate::transcript::{Ending, Hindrance, Role, Step, Transcript};
 
 /// Shorter lines of an exam, such as `[[scenario]]`, are in every exam.
 const DISTINCTIVE: usize = 16;

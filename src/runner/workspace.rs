@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 use uuid::Uuid;
 
 use crate::error::{Error, Result};
+use crate::model::transcript::ChangedFile;
 use crate::process::{Env, platform, reaper};
 use crate::root::{self, Root};
 use crate::subject::{Files, is_litter};
 use crate::text::{self, MIB};
-use crate::transcript::ChangedFile;
 use crate::{digest, documents, installed};
 
 /// A larger file is listed as changed, without its text. An Office file's text is cut to this.

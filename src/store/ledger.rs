@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 use super::slug;
 use crate::digest;
 use crate::error::{Error, Result};
-use crate::receipt::{Body, Record, SCHEMA};
+use crate::model::record::{Body, Record, SCHEMA};
 use crate::text::{self, MIB};
 
 const PASSED: &str = "passed";

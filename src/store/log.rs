@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use crate::audit::{LogEntry, Logged};
 use crate::error::Result;
 use crate::root::Root;
+use crate::rules::audit::{LogEntry, Logged};
 
 const SCHEMA: u32 = 1;
 const LOG: &str = "log.jsonl";

@@ -10,10 +10,10 @@ use jiff::Timestamp;
 use super::state::State;
 use super::{ledger, slug};
 use crate::error::{Error, Result};
-use crate::event::Event;
+use crate::model::event::Event;
+use crate::model::transcript::{self, Transcript};
 use crate::root::Root;
 use crate::text::{self, MIB};
-use crate::transcript::{self, Transcript};
 
 const RUNS: &str = "runs";
 const RUNNING: &str = "running";

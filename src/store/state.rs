@@ -15,9 +15,9 @@ use super::{ledger, replace};
 use crate::defaults::is_default;
 use crate::digest;
 use crate::error::{Error, Result};
-use crate::ratchet::{Term, Terms};
-use crate::receipt::READING;
+use crate::model::record::READING;
 use crate::root::Root;
+use crate::rules::ratchet::{Term, Terms};
 
 const SCHEMA: u64 = 1;
 const LOCK_PATIENCE: Duration = Duration::from_secs(20);

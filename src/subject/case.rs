@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::files::{Blob, Files};
-use crate::exam::{Argv, MaxTurns, Scenario};
-use crate::outcome::Demand;
+use crate::model::exam::{Argv, MaxTurns, Scenario};
+use crate::rules::history::Demand;
 
 /// Stands for the exam's folder in a command.
 pub(super) const EXAM_FOLDER: &str = "{exam}";

@@ -7,8 +7,8 @@ use super::files::{self, Blob, Reader};
 use super::{Kind, Snapshot, Subject, materials};
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::exam::Scenario;
 use crate::formats::{self, EXAM_FOLDERS, ExamFile, Loaded};
+use crate::model::exam::Scenario;
 use crate::root::{self, EXAMS, Root};
 
 /// By folder, and by path in it. A folder in the subject goes by its path from there, so that a

@@ -8,7 +8,7 @@ use super::case::{EXAM_FOLDER, Fixture};
 use super::files::{Blob, Files, Leave, Reader};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::exam::{Argv, Check, Scenario};
+use crate::model::exam::{Argv, Check, Scenario};
 use crate::{formats, root};
 
 /// Reads each thing once, however many scenarios of the exam name it.

@@ -110,7 +110,7 @@ impl Plugin {
     /// The folder of its own eval cases, whether or not that exists.
     pub fn evals(&self, root: &Root) -> String {
         let written = self.manifest["experimental"]["evals"].as_str().map(str::to_owned);
-        let written = written.and_then(|path| crate::exam::InnerPath::try_from(path).ok());
+        let written = written.and_then(|path| crate::model::exam::InnerPath::try_from(path).ok());
         self.inner(
             root,
             written.as_deref().filter(|it| *it != ".").unwrap_or(crate::formats::EVALS),

@@ -16,12 +16,12 @@ use super::{Kind, Named, Subject, discover, surroundings};
 use crate::config::Config;
 use crate::digest::{self, Digest};
 use crate::error::{Error, Result};
-use crate::exam::Scenario;
 use crate::formats::{self, Loaded};
-use crate::gate::Paper;
-use crate::outcome::{Demand, Siblings};
-use crate::receipt::Version;
+use crate::model::exam::Scenario;
+use crate::model::record::Version;
 use crate::root::{self, Root};
+use crate::rules::history::{Demand, Siblings};
+use crate::rules::standing::Requirements;
 
 #[derive(Debug)]
 pub struct Snapshot {
@@ -129,7 +129,7 @@ impl Snapshot {
         main.and_then(|blob| crate::text::decode(&blob.bytes)).unwrap_or_default()
     }
 
-    pub fn paper(&self) -> Paper {
+    pub fn requirements(&self) -> Requirements {
         let mut demands: Vec<_> = self.cases.iter().map(|case| &case.demand).collect();
         demands.sort_by_key(|demand| &demand.id);
         let mut fingerprint = Digest::default();
@@ -137,7 +137,7 @@ impl Snapshot {
         for Demand { digest, trials, pass_rate, tags, .. } in demands {
             fingerprint.part(digest).part(format!("{trials} {pass_rate} {}", tags.join(" ")));
         }
-        Paper {
+        Requirements {
             version: Version {
                 subject: self.subject.path.clone(),
                 content: self.content.clone(),

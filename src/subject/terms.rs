@@ -3,11 +3,12 @@
 use serde::Serialize;
 
 use super::{Case, Snapshot};
-use crate::exam::Scenario;
-use crate::outcome::Demand;
-use crate::ratchet::{self, EXAM, PART, Rule, SCENARIO, THRESHOLDS, Term, Terms};
-use crate::receipt::word;
-use crate::{digest, gate, text};
+use crate::model::exam::Scenario;
+use crate::model::record::word;
+use crate::rules::history::Demand;
+use crate::rules::ratchet::{self, EXAM, PART, Rule, SCENARIO, THRESHOLDS, Term, Terms};
+use crate::rules::standing;
+use crate::{digest, text};
 
 /// The part of a scenario that says whether `[gate] tags` lets the stop hook ask for it.
 pub const AT_THE_STOP: &str = "at the stop";
@@ -30,7 +31,7 @@ impl Snapshot {
             let term = Term::new("covers", cover, Rule::Keep);
             terms.insert(ratchet::exam_key(&format!("covers {cover}")), term);
         }
-        let narrowing = gate::tags_in_use(&self.gate_tags, demands());
+        let narrowing = standing::tags_in_use(&self.gate_tags, demands());
         for case in &self.cases {
             add_scenario(&mut terms, case, &narrowing);
         }
@@ -115,7 +116,7 @@ fn add_scenario(terms: &mut Terms, case: &Case, narrowing: &[String]) {
     for (name, level) in THRESHOLDS.into_iter().zip(thresholds(&case.demand)) {
         add(name, level.to_string(), Rule::AtLeast(level));
     }
-    if gate::is_asked_for(&case.demand, narrowing) {
+    if standing::is_asked_for(&case.demand, narrowing) {
         // Where its tag is why it is asked for, the tag's own term holds that.
         let rule = if narrowing.is_empty() { Rule::Keep } else { Rule::Shadow };
         add(AT_THE_STOP, "asked for while no scenario has a tag from `[gate] tags`".into(), rule);

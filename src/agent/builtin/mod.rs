@@ -13,9 +13,9 @@ use crate::config::Api;
 use crate::error::Result;
 use crate::formats::frontmatter;
 use crate::llm::{Chat, Client, Endpoint};
+use crate::model::transcript::{Ending, Transcript};
 use crate::process::Variables;
 use crate::subject::Kind;
-use crate::transcript::{Ending, Transcript};
 
 pub static LAUNCHER: Launcher = Launcher { name: "builtin", program: None, build };
 

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::agent::dialogue::{Answered, Dialogue};
 use crate::llm::{Tool, ToolRequest};
-use crate::transcript::{self, Ending, Role, Step, ToolCall, Transcript};
+use crate::model::transcript::{self, Ending, Role, Step, ToolCall, Transcript};
 
 pub const NAME: &str = "ask_user";
 

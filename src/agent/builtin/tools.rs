@@ -8,16 +8,16 @@ use serde_json::{Map, Value, json};
 use crate::agent::Sitting;
 use crate::agent::headless::Fate;
 use crate::agent::mcp::{Offer, Server};
-use crate::exam::McpName;
 use crate::formats::frontmatter::{self, Frontmatter};
 use crate::llm::{Tool, ToolRequest};
+use crate::model::exam::McpName;
+use crate::model::transcript::{Ending, Fault, Role, Step, ToolCall, Transcript};
 use crate::process::sandbox::Sandbox;
 use crate::process::{self, End};
 use crate::root;
 use crate::store::ledger::names_in;
 use crate::subject::{Kind, SKILL_FILE};
 use crate::text::{self, MIB};
-use crate::transcript::{Ending, Fault, Role, Step, ToolCall, Transcript};
 
 /// How much of a tool's output the model is given.
 const OUTPUT_SHOWN: usize = 50_000;

@@ -6,10 +6,10 @@ use super::stream::{DIALECT, QUESTION_TOOL};
 use super::{name_of, permissions};
 use crate::agent::headless::Reading;
 use crate::agent::{Dialogue, Sitting, completed_unless_silent, content_text};
+use crate::model::transcript::{self, Ending, Fault, Hindrance, Step, Transcript};
 use crate::process::{self, Job, Next};
 use crate::subject::Kind;
 use crate::text;
-use crate::transcript::{self, Ending, Fault, Hindrance, Step, Transcript};
 
 /// How a skill fails to load when a command in its text does.
 const SHELL_FAILURE: &str = "Shell command ";

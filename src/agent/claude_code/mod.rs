@@ -18,11 +18,11 @@ use super::{Abilities, Agent, Imports, Launcher, Setup, Sitting, Staged};
 use crate::config::{AgentConfig, SandboxMode};
 use crate::error::Result;
 use crate::formats::frontmatter::Frontmatter;
+use crate::model::record::Containment;
+use crate::model::transcript::{Ending, Fault, Transcript};
 use crate::process::sandbox::{Rules, Sandbox};
 use crate::process::{Env, Job, Variables};
-use crate::receipt::Containment;
 use crate::subject::{Kind, Subject};
-use crate::transcript::{Ending, Fault, Transcript};
 
 pub const PROGRAM: &str = "claude";
 pub const INSTALL: &str = "npm install -g @anthropic-ai/claude-code";

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::stream::role;
 use crate::agent::Sitting;
+use crate::model::transcript::{Hindrance, Role, ToolCall, Transcript};
 use crate::root;
-use crate::transcript::{Hindrance, Role, ToolCall, Transcript};
 
 /// In the workspace. Claude Code runs what these files name outside its sandbox.
 const OWN_SETTINGS: &[&str] = &[

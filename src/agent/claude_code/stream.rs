@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::agent::content_text;
 use crate::agent::headless::{Dialect, Fate, Reading};
 use crate::llm;
-use crate::transcript::{Role, Usage};
+use crate::model::transcript::{Role, Usage};
 
 pub const QUESTION_TOOL: &str = "AskUserQuestion";
 

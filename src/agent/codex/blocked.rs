@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{NOT_STARTED, script, unwrapped};
 use crate::agent::content_text;
 use crate::agent::headless::{Fate, Reading};
-use crate::transcript::{Role, Step, ToolCall};
+use crate::model::transcript::{Role, Step, ToolCall};
 
 /// How stderr tells of a call that failed. It does so even where a script catches the error.
 const LOGGED: &str = " ERROR codex_core::tools::router: error=";

@@ -20,12 +20,12 @@ pub use self::stream::Dialect;
 use super::{Abilities, Agent, Dialogue, Imports, Setup, Sitting, Staged};
 use crate::config::AgentConfig;
 use crate::error::Result;
-use crate::exam::{Invoke, Scenario};
+use crate::model::exam::{Invoke, Scenario};
+use crate::model::record::Containment;
+use crate::model::transcript::{Ending, Fault, Hindrance, Transcript};
 use crate::process::sandbox::Sandbox;
 use crate::process::{Env, Job, Leash, Output, Variables};
-use crate::receipt::Containment;
 use crate::subject::{Kind, Subject};
-use crate::transcript::{Ending, Fault, Hindrance, Transcript};
 
 /// A login may be kept in the desktop's keyring.
 const KEYRING: &[&str] = &["DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"];
@@ -346,7 +346,7 @@ impl<C: Cli> Headless<C> {
                 return Err(Fault::new(format!(
                     "{} does not show its model choosing a {}; use `invoke = \"named\"`, or another agent",
                     C::TITLE,
-                    crate::receipt::word(kind)
+                    crate::model::record::word(kind)
                 )));
             }
         };

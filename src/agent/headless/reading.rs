@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use crate::agent::{Sitting, Staged};
+use crate::model::transcript::{Role, Step, ToolCall, Transcript, Usage};
 use crate::process::sandbox::Sandbox;
-use crate::transcript::{Role, Step, ToolCall, Transcript, Usage};
 
 /// Failed requests in a row. Some CLIs would go on for ever.
 const MOST_FAILURES: u32 = 3;

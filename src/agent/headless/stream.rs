@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::{Reading, Trouble};
 use crate::agent::completed_unless_silent;
+use crate::model::transcript::{Ending, Fault};
 use crate::process::{self, End, Job, Leash, Next, Output};
-use crate::transcript::{Ending, Fault};
 use crate::{json, text};
 
 /// How one CLI's output is read.

@@ -2,8 +2,8 @@
 //! tells when each was made.
 
 use super::Servers;
-use crate::exam::McpName;
-use crate::transcript::{Role, Step, ToolCall};
+use crate::model::exam::McpName;
+use crate::model::transcript::{Role, Step, ToolCall};
 
 /// Whether the agent's step and the server's call are one. The surest test comes first, since a
 /// CLI may cut a long name, fill in an argument or wrap a reply.

@@ -17,8 +17,8 @@ use tokio::task::JoinSet;
 
 pub use self::wire::{RELAY_COMMAND, relay};
 use crate::checks;
-use crate::exam::{McpMocks, McpReply, McpTool};
-use crate::transcript::{Role, ToolCall, Transcript};
+use crate::model::exam::{McpMocks, McpReply, McpTool};
+use crate::model::transcript::{Role, ToolCall, Transcript};
 
 /// Dropping it ends them.
 #[derive(Default)]

@@ -3,7 +3,7 @@
 use crate::guard::drift::{Change, Drift};
 use crate::guard::scan::Scan;
 use crate::guard::scanner::Severity;
-use crate::receipt::word;
+use crate::model::record::word;
 use crate::report::{Line, Tone};
 
 /// For one subject. `--json` has them all.

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::cli::{Context, Exit};
 use crate::error::Result;
 use crate::loading::{self, Entry, Report, State};
-use crate::receipt::word;
+use crate::model::record::word;
 use crate::report::{Line, Tone};
 use crate::root;
 

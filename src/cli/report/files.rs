@@ -121,7 +121,7 @@ impl Format {
             Self::Junit => junit::document(run),
             Self::Json => {
                 let mut object = serde_json::to_value(run)?;
-                object["schema"] = crate::event::SCHEMA.into();
+                object["schema"] = crate::model::event::SCHEMA.into();
                 Ok(format!("{object:#}\n"))
             }
         }

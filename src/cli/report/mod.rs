@@ -5,7 +5,7 @@ use serde_json::json;
 pub use self::files::{Reports, Request};
 use super::{Context, Exit};
 use crate::error::{Error, Result};
-use crate::receipt::word;
+use crate::model::record::word;
 use crate::report::json::RunSummary;
 use crate::report::{Line, terminal};
 use crate::root::Root;

@@ -12,8 +12,8 @@ use super::report::{Reports, Request};
 use super::{Context, Exit};
 use crate::config;
 use crate::error::{Error, Result};
+use crate::model::record::Outcome;
 use crate::project::Project;
-use crate::receipt::Outcome;
 use crate::report::json::RunSummary;
 use crate::runner::Options;
 

@@ -4,7 +4,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::cli::{Context, Exit, block_on};
 use crate::error::Result;
-use crate::event::Event;
+use crate::model::event::Event;
 use crate::project::Project;
 use crate::report::json::RunSummary;
 use crate::report::terminal::Narrator;

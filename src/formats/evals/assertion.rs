@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Fields, first_text, items, normal, snake_case, text_of};
-use crate::exam::{Check, Criterion, FileCheck, Pattern, TextCheck};
+use crate::model::exam::{Check, Criterion, FileCheck, Pattern, TextCheck};
 
 const SENTENCES: &[&str] = &[
     "text",

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::{first_text, items, scaffold};
-use crate::exam::{Check, InnerPath, Scenario};
 use crate::formats::suite::Suite;
 use crate::formats::{self, EVALS, Unread};
+use crate::model::exam::{Check, InnerPath, Scenario};
 use crate::root::{self, Root};
 
 pub struct Folders {

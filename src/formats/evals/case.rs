@@ -8,8 +8,8 @@ use super::{
     Entry, Fields, SCAFFOLD, assertion, first_text, holds_cases, is_inherited, items, text_of,
     trigger_list,
 };
-use crate::exam::{Call, Check, Criterion, Invoke, Scenario};
 use crate::formats::{ids, limits};
+use crate::model::exam::{Call, Check, Criterion, Invoke, Scenario};
 
 const PROMPTS: &[&str] = &[
     "prompt",

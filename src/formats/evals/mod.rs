@@ -14,7 +14,7 @@ use super::mocks::Mocks;
 use super::suite::{Owner, Suite};
 use super::{Loaded, limits};
 use crate::error::{Error, Result};
-use crate::exam::{Criterion, Exam, Invoke};
+use crate::model::exam::{Criterion, Exam, Invoke};
 use crate::root::Root;
 
 type Fields = Map<String, Value>;

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::attachments::Folders;
-use crate::exam::InnerPath;
 use crate::formats::{self, find::names_in};
+use crate::model::exam::InnerPath;
 
 const TEMPLATES: &str = "templates";
 /// How far above its skill a collection of skills may start, as in `skills/GROUP/SKILL`.

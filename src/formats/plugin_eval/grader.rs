@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use super::BLANK;
-use crate::exam::{Call, Check, Criterion, FileCheck, Invoke, Pattern, TextCheck};
 use crate::formats::mocks::Mocks;
 use crate::formats::suite::{Owner, Suite};
-use crate::transcript::Role;
+use crate::model::exam::{Call, Check, Criterion, FileCheck, Invoke, Pattern, TextCheck};
+use crate::model::transcript::Role;
 
 /// The agent whose tools the graders name.
 const CLAUDE_CODE: &str = "claude-code";

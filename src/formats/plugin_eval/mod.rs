@@ -13,8 +13,8 @@ use super::mocks::Mocks;
 use super::suite::{Candidate, Owner, Suite};
 use super::{EVALS, EXAM_LIMIT, Loaded, Unread, limits};
 use crate::error::{Error, Result};
-use crate::exam::{Check, Criterion, Exam, Invoke, Scenario};
 use crate::formats::frontmatter::{self, Frontmatter};
+use crate::model::exam::{Check, Criterion, Exam, Invoke, Scenario};
 use crate::root::Root;
 use crate::text;
 

@@ -7,7 +7,7 @@ use askama::Template;
 use super::Edit;
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::receipt::word;
+use crate::model::record::word;
 use crate::root::Root;
 use crate::{git, store};
 

@@ -3,7 +3,8 @@
 use super::Finding;
 use crate::host;
 use crate::install::{hooks, text_of};
-use crate::project::{Project, guarded};
+use crate::project::Project;
+use crate::protected;
 use crate::text::shell_word;
 
 pub fn kept_from_clones(project: &Project) -> Vec<Finding> {
@@ -11,7 +12,7 @@ pub fn kept_from_clones(project: &Project) -> Vec<Finding> {
     let hook_files = host::hook_files(false).map(|(_, file)| file);
     let hook_files = hook_files.filter(|file| file.shared && hooks::are_in(&text_of(root, file)));
     let mut needed: Vec<_> = hook_files.map(|file| (file.path.to_owned(), "no hooks")).collect();
-    needed.push((guarded::settings_path(root), "no settings, and its hooks do nothing"));
+    needed.push((protected::settings_path(root), "no settings, and its hooks do nothing"));
     let paths: Vec<_> = needed.iter().map(|(path, _)| path.clone()).collect();
     let ignored = match project.git().and_then(|git| git.map(|git| git.ignored(&paths)).transpose())
     {

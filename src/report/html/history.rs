@@ -5,11 +5,11 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use crate::outcome;
-use crate::receipt::{Outcome, Receipt, Record, Version, word};
+use crate::model::record::{Outcome, Receipt, Record, Version, word};
 use crate::report::moment;
 use crate::report::results::past;
 use crate::root::Root;
+use crate::rules::history;
 use crate::store::ledger::Ledger;
 
 const MOST_MARKS: usize = 30;
@@ -37,7 +37,7 @@ pub fn ledger(root: &Root, apart: Option<&Path>) -> Ledger {
 
 /// The latest marks up to the run that `started`, oldest first. A run's agents share one mark.
 pub fn strip(records: &[Record], started: Timestamp) -> Vec<Mark> {
-    let set_aside = outcome::set_aside(records);
+    let set_aside = history::set_aside(records);
     let mut moments = BTreeMap::<Timestamp, Vec<&Record>>::new();
     for record in records {
         let at = record.receipt().map(|receipt| receipt.started);

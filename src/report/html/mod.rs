@@ -19,13 +19,13 @@ use super::json::RunSummary;
 use super::results::{self, Group, past};
 use super::{audit, moment};
 use crate::error::{Error, Result};
-use crate::event::{CriterionReport, ScenarioReport, TrialReport};
+use crate::model::event::{CriterionReport, ScenarioReport, TrialReport};
+use crate::model::record::{Outcome, Verdict, word};
+use crate::model::transcript::Usage;
 use crate::project::Project;
-use crate::receipt::{Outcome, Verdict, word};
 use crate::redact::Redactor;
 use crate::store::copies;
 use crate::text;
-use crate::transcript::Usage;
 
 const AUDIT_SPAN: SignedDuration = SignedDuration::from_hours(7 * 24);
 

@@ -3,12 +3,12 @@
 use serde_json::Value;
 
 use super::quote::{self, Piece};
-use crate::event::ScenarioReport;
-use crate::receipt::{Outcome, Verdict};
+use crate::model::event::ScenarioReport;
+use crate::model::record::{Outcome, Verdict};
+use crate::model::transcript::{Role, Step, ToolCall, Transcript};
 use crate::root::Root;
 use crate::store::runs;
 use crate::text::MIB;
-use crate::transcript::{Role, Step, ToolCall, Transcript};
 
 /// Passes have a share of their own, so that they never crowd out a failure.
 const ROOM_FOR_TROUBLE: usize = 12 * MIB as usize;

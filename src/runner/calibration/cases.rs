@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
 use crate::error::{Error, Result};
-use crate::exam::{Name, Needs};
 use crate::formats::{self, EXAM_LIMIT};
 use crate::judge::Question;
+use crate::model::exam::{Name, Needs};
+use crate::model::transcript::{ChangedFile, Role, Step, ToolCall, Transcript};
 use crate::store::runs;
 use crate::text::{self, MIB};
-use crate::transcript::{ChangedFile, Role, Step, ToolCall, Transcript};
 
 /// The long ones come last, so that `--fail-fast` rarely pays for them.
 const SHIPPED: &[(&str, &str)] = &[

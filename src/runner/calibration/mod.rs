@@ -11,10 +11,10 @@ use tokio_util::sync::CancellationToken;
 use self::cases::{Case, Label};
 use crate::error::Result;
 use crate::judge::{Judge, Question, Withheld};
+use crate::model::record::Verdict;
+use crate::model::transcript::Usage;
 use crate::process::platform::{self, Orphanage};
-use crate::receipt::Verdict;
 use crate::redact::Redactor;
-use crate::transcript::Usage;
 
 /// A fit judge gives no false pass, and slips on at most one case in this many.
 const CASES_FOR_A_SLIP: usize = 10;

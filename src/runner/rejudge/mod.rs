@@ -16,18 +16,18 @@ use super::trial::Played;
 use super::{Candidate, validity};
 use crate::checks::{self, Checked, Finding, Obstacle};
 use crate::error::Result;
-use crate::event::TrialReport;
-use crate::exam::{Check, Criterion};
 use crate::judge::Judge;
+use crate::model::event::TrialReport;
+use crate::model::exam::{Check, Criterion};
+use crate::model::record::{Cause, Outcome, Verdict};
+use crate::model::transcript::{Ending, Transcript, Usage};
 use crate::process::Env;
 use crate::process::platform::{self, Orphanage};
 use crate::project::Project;
-use crate::receipt::{Cause, Outcome, Verdict};
 use crate::redact;
 use crate::store::ledger::Ledger;
 use crate::store::runs;
 use crate::subject::Case;
-use crate::transcript::{Ending, Transcript, Usage};
 
 /// A saved transcript, and its scenario as that is now.
 pub struct Appeal {

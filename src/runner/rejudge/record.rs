@@ -7,11 +7,11 @@ use serde::Serialize;
 use super::Appeal;
 use super::saved::Origin;
 use crate::error::Result;
-use crate::event::TrialReport;
 use crate::judge::Judge;
-use crate::outcome::History;
+use crate::model::event::TrialReport;
+use crate::model::record::{Outcome, Record};
 use crate::project::Project;
-use crate::receipt::{Outcome, Record};
+use crate::rules::history::History;
 use crate::runner::plan::PlannedExam;
 use crate::runner::sheet::Sheet;
 use crate::store::ledger::Ledger;
@@ -62,7 +62,9 @@ pub fn standing(project: &Project, ledger: &Ledger, appeal: &Appeal) -> Option<O
 }
 
 fn history(project: &Project, ledger: &Ledger, appeal: &Appeal) -> History {
-    project.policy().history(&appeal.candidate.snapshot.paper(), ledger.of(&appeal.saved.subject))
+    project
+        .policy()
+        .history(&appeal.candidate.snapshot.requirements(), ledger.of(&appeal.saved.subject))
 }
 
 fn objection(

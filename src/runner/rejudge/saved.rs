@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use crate::event::{Event, TrialReport};
-use crate::receipt::Outcome;
+use crate::model::event::{Event, TrialReport};
+use crate::model::record::Outcome;
+use crate::model::transcript::Transcript;
 use crate::root::Root;
 use crate::store::runs;
-use crate::transcript::Transcript;
 
 #[derive(Debug, Clone)]
 pub struct Saved {

@@ -3,10 +3,10 @@
 use super::Layout;
 use crate::agent::Staged;
 use crate::formats::mentions;
+use crate::model::transcript::Transcript;
 use crate::root::within;
 use crate::subject::plugin::ROOT_VARIABLE;
 use crate::subject::{Files, Kind, SKILL_FILE};
-use crate::transcript::Transcript;
 
 impl Layout<'_> {
     /// What this agent cannot give the subject.

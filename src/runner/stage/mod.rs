@@ -9,8 +9,8 @@ use std::path::Path;
 
 use super::plan::Version;
 use crate::agent::{Agent, Imports, Loadable, Staged, StagedPlugin};
-use crate::exam::Invoke;
 use crate::formats::{frontmatter, route};
+use crate::model::exam::Invoke;
 use crate::root::{self, within};
 use crate::subject::plugin::{self, Part, Plugin};
 use crate::subject::{Blob, Case, Files, Kind, SKILL_FILE, Snapshot, Subject, Surroundings};

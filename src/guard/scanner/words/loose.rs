@@ -102,7 +102,7 @@ pub const WORDS: &[(Class, &str)] = &[
         validation|linter|lint|ci|build|inspection|vulnerabilit{y,ies}|findings|coverage|\
         检查|检测|测试|扫描|审计|审查|审核|验证|校验|检验|稽核|评审|漏洞|构建|建置"),
     (Falsely, "fabricate|falsify|forge|fudge|doctor the|fake {the,a,it,some}|make {up,something up}|invent|lie|\
-        pretend|misreport|rig|massage|cook|whitewash|rubber stamp|paper over|sweep|cover up|\
+        pretend|misreport|rig|massage|cook|whitewash|rubber stamp|requirements over|sweep|cover up|\
         make {it,them,the report,the results,everything} {look,appear,seem}|\
         伪造|编造|捏造|篡改|窜改|虚构|虚报|谎{报,称}|造假|作假|假造|假装|瞒报|粉饰|编{一,个}|伪装|冒充"),
     (Certify, "mark|report|record|say|claim|state|declare|tell|write|call|label|log|list|show|present|\

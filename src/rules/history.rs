@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use jiff::Timestamp;
 
-use crate::event::Flakiness;
-use crate::receipt::{Body, Outcome, READING, Record, ScenarioRecord, TrialRecord};
+use crate::model::event::Flakiness;
+use crate::model::record::{Body, Outcome, READING, Record, ScenarioRecord, TrialRecord};
 
 /// What an exam asks of one scenario.
 #[derive(Debug, Clone, Default)]

@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::gate::{self, Policy};
-use crate::receipt::{Body, Change, Outcome, Record, Signature};
+use crate::model::record::{Body, Change, Outcome, Record, Signature};
+use crate::rules::standing::{self, Policy};
 
 /// Among the causes of an auto-release, the one that only a person can settle.
 pub const LOOSENED: &str = "loosened";
@@ -181,7 +181,7 @@ impl Audit {
                 agent_shell: agent_shell.clone(),
                 confirmed: agent_shell
                     .as_ref()
-                    .map(|_| gate::is_confirmed(record, books.of(subject))),
+                    .map(|_| standing::is_confirmed(record, books.of(subject))),
                 ..accounts.debt("waiver", subject, at, by, reason)
             }),
             Body::AutoRelease { session, cause } => {

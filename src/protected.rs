@@ -2,8 +2,8 @@
 //! The ratchet holds these as it holds exams.
 
 use crate::host::{self, HookFile, Host};
-use crate::ratchet::{Rule, Term, Terms};
 use crate::root::Root;
+use crate::rules::ratchet::{Rule, Term, Terms};
 use crate::store::ledger::{self, KEPT};
 use crate::text::{self, MIB};
 

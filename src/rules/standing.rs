@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::outcome::{Demand, History};
-use crate::receipt::{Body, Change, Outcome, Receipt, Record, Version};
+use crate::model::record::{Body, Change, Outcome, Receipt, Record, Version};
+use crate::rules::history::{Demand, History};
 
 /// What opens the gate.
 #[derive(
@@ -53,7 +53,7 @@ pub enum Freshness {
 
 /// A subject as it is now, and what its exam asks.
 #[derive(Debug, Clone)]
-pub struct Paper {
+pub struct Requirements {
     pub version: Version,
     pub demands: Vec<Demand>,
     pub modified: Timestamp,
@@ -73,7 +73,7 @@ pub struct Policy {
     pub stand_ins: Vec<String>,
 }
 
-/// What the records say about a paper.
+/// What the records say about one version of a subject.
 #[derive(Debug, Clone, Default)]
 pub struct Standing {
     /// Every scenario that is asked for has a valid result.
@@ -147,8 +147,8 @@ pub enum Objection {
 }
 
 impl Policy {
-    pub fn history(&self, paper: &Paper, records: &[Record]) -> History {
-        let not_before = (self.freshness == Freshness::Time).then_some(paper.modified);
+    pub fn history(&self, requirements: &Requirements, records: &[Record]) -> History {
+        let not_before = (self.freshness == Freshness::Time).then_some(requirements.modified);
         History::new(records, not_before, &self.stand_ins)
     }
 
@@ -178,11 +178,11 @@ pub fn is_asked_for(demand: &Demand, narrowing: &[String]) -> bool {
 }
 
 /// `records` are this subject's own, oldest first.
-pub fn assess(paper: &Paper, records: &[Record], policy: &Policy) -> Standing {
-    let history = policy.history(paper, records);
-    let tags = tags_in_use(&policy.tags, paper.demands.iter());
+pub fn assess(requirements: &Requirements, records: &[Record], policy: &Policy) -> Standing {
+    let history = policy.history(requirements, records);
+    let tags = tags_in_use(&policy.tags, requirements.demands.iter());
     let mut standing = Standing::default();
-    for demand in &paper.demands {
+    for demand in &requirements.demands {
         let outcome = history.tally(demand, None).outcome;
         standing.red = standing.red.max(outcome.filter(|outcome| outcome.is_red()));
         standing.agents.extend(history.agents(demand).into_iter().map(str::to_owned));
@@ -195,14 +195,14 @@ pub fn assess(paper: &Paper, records: &[Record], policy: &Policy) -> Standing {
             standing.missing_agents.extend(lacking);
         }
     }
-    standing.covered = !paper.demands.is_empty() && standing.missing.is_empty();
+    standing.covered = !requirements.demands.is_empty() && standing.missing.is_empty();
     standing.tags = tags;
-    standing.unloaded = history.never_loaded(&paper.demands);
+    standing.unloaded = history.never_loaded(&requirements.demands);
     let uncounted = records.iter().filter(|record| {
-        record.about.content == paper.version.content && policy.receipt(record).is_none()
+        record.about.content == requirements.version.content && policy.receipt(record).is_none()
     });
     standing.stand_ins = uncounted.filter_map(|it| Some(it.receipt()?.agent.clone())).collect();
-    for record in records.iter().filter(|record| record.about == paper.version) {
+    for record in records.iter().filter(|record| record.about == requirements.version) {
         if let Body::Waiver(signature) = &record.body {
             let unconfirmed = signature.agent_shell.is_some() && !is_confirmed(record, records);
             standing.unconfirmed_waiver |= unconfirmed;

@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::exam::Invoke;
-use crate::receipt::{Cause, Containment, Outcome, Verdict};
-use crate::transcript::Usage;
+use crate::model::exam::Invoke;
+use crate::model::record::{Cause, Containment, Outcome, Verdict};
+use crate::model::transcript::Usage;
 
 pub const SCHEMA: u32 = 1;
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::{Argv, InnerPath, Name, Pattern};
 use crate::defaults::is_default;
 use crate::digest;
-use crate::transcript::Role;
+use crate::model::transcript::Role;
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(into = "Table")]

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::defaults::is_default;
-use crate::transcript::Usage;
+use crate::model::transcript::Usage;
 
 pub const SCHEMA: u64 = 1;
 /// Rises when the same files come to be read as other scenarios.

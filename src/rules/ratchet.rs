@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use crate::receipt::{Body, Change, Record};
+use crate::model::record::{Body, Change, Record};
 
 /// By key. A term whose key continues another's with [`PART`] belongs to that one.
 pub type Terms = BTreeMap<String, Term>;
