@@ -15,6 +15,9 @@ mod report;
 mod project;
 mod runner;
 
+mod past;
+mod track;
+
 mod agent;
 mod checks;
 mod judge;

@@ -18,13 +18,13 @@ pub use super::scrub::scrub;
 use crate::config::{Config, GuardMode};
 use crate::error::{Error, Result};
 use crate::model::record::Signature;
-use crate::project::loosening;
 use crate::report::advice::Commands;
 use crate::root::{self, Root};
 use crate::rules::audit::Logged;
 use crate::store::{self, state::State};
 use crate::subject::Kind;
 use crate::text::{self, MIB};
+use crate::track::rework;
 
 /// A longer list is summed up.
 const MOST_NAMED: usize = 6;
@@ -232,7 +232,7 @@ pub fn self_test() -> Result<()> {
 
 fn settings(root: &Root) -> Result<Config> {
     let mut config = Config::load(root)?;
-    loosening::hold_settings(root, &State::peek(root), &mut config);
+    rework::hold_settings(root, &State::peek(root), &mut config);
     Ok(config)
 }
 

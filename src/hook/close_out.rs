@@ -5,13 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 
 use super::Visit;
-use super::desk::Desk;
 use crate::config::Config;
 use crate::digest;
 use crate::error::{Error, Result};
 use crate::git::Git;
 use crate::model::record::{Body, Change, Outcome, Record, Verdict, Version};
-use crate::project::{loosening, sweep, unseen};
+use crate::project::unseen;
 use crate::protected;
 use crate::report::advice;
 use crate::root::is_absent;
@@ -20,11 +19,13 @@ use crate::rules::ratchet::Terms;
 use crate::rules::standing::{self, Objection, Policy, Requirements, State};
 use crate::store::ledger::{self, Ledger};
 use crate::store::log;
-use crate::store::state::{Pending, Rework};
 use crate::subject::{Ignored, Inventory, Snapshot};
+use crate::track::locked::LockedSession;
+use crate::track::state::{Pending, Rework};
+use crate::track::{rework, sweep};
 
 pub struct Hearing {
-    pub desk: Desk,
+    pub desk: LockedSession,
     pub config: Config,
     /// Each with the version that it is about.
     pub objections: Vec<(Objection, Version)>,
@@ -42,7 +43,7 @@ pub struct Hearing {
 }
 
 impl Hearing {
-    pub fn new(desk: Desk) -> Result<Self> {
+    pub fn new(desk: LockedSession) -> Result<Self> {
         let config = sweep::settings(&desk.root, &desk.state, &desk.index);
         let (objections, settled, allowed, rewritten, unloaded, troubles, ignored) =
             Default::default();
@@ -79,7 +80,7 @@ impl Hearing {
 
     /// No edit there is found, so the user must know.
     fn note_unseen(&mut self) -> Result<()> {
-        let Desk { root, index, .. } = &self.desk;
+        let LockedSession { root, index, .. } = &self.desk;
         // Either list may have outlived its cure.
         let spots = index.blind_spots.iter().filter(|(path, _)| !is_absent(&root.path(path)));
         self.troubles.extend(spots.map(|(_, why)| Error::new(why)));
@@ -183,13 +184,13 @@ impl Hearing {
         let (root, path) = (&self.desk.root, &rework.subject);
         let seen = self.desk.index.seen.get(path).map(|seen| seen.now.clone()).unwrap_or_default();
         let is_guarded = protected::paths(root).contains(path);
-        if !is_guarded && seen.terms.is_empty() && !loosening::still_there(root, path) {
+        if !is_guarded && seen.terms.is_empty() && !rework::still_there(root, path) {
             return;
         }
         let Some(now) = self.desk.state.terms(&seen.terms) else { return };
         let ledger = Ledger::read_kept(&root.receipts(), path);
         let is_new_exam = rework.terms.get("exam").is_some_and(|(found, _)| found.is_none());
-        for change in loosening::changes_of(rework, &now, ledger.of(path)) {
+        for change in rework::changes_of(rework, &now, ledger.of(path)) {
             if change.loosens {
                 let about = Version {
                     subject: path.clone(),

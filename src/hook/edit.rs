@@ -4,15 +4,16 @@
 use std::path::{Path, PathBuf};
 
 use super::Visit;
-use super::desk::Desk;
-use super::roots::Trail;
 use crate::error::Result;
 use crate::formats::{BESIDE, EXAM_FOLDERS};
 use crate::process::platform;
-use crate::project::sweep;
 use crate::root::{self, EXAMS, Root};
-use crate::store::state::{Claim, State};
+use crate::store::state::State;
 use crate::subject::{beyond_the_roots, is_litter};
+use crate::track::locked::LockedSession;
+use crate::track::state::Claim;
+use crate::track::sweep;
+use crate::track::trail::Trail;
 
 /// Returns the roots that the paths lie in.
 pub fn note(visit: &mut Visit, trail: &mut Trail, paths: &[PathBuf]) -> Vec<Root> {
@@ -45,10 +46,10 @@ fn note_in(visit: &mut Visit, trail: &Trail, root: &Root, path: &Path) -> Result
     if subjects.is_empty() && !needs_a_look {
         return Ok(());
     }
-    let mut desk = Desk::open(root, &visit.session)?;
+    let mut desk = LockedSession::open(root, &visit.session)?;
     if needs_a_look {
         desk.look(trail.findings(&desk))?;
-        subjects = owners_of(&crate::store::state::owners(&desk.index), &key);
+        subjects = owners_of(&crate::track::state::owners(&desk.index), &key);
         if subjects.is_empty() {
             note_if_beyond_the_roots(&mut desk, &key)?;
         }
@@ -69,11 +70,11 @@ fn note_in(visit: &mut Visit, trail: &Trail, root: &Root, path: &Path) -> Result
         }
     }
     visit.remind(root, &news);
-    desk.close(visit)
+    visit.close(desk)
 }
 
 /// Leaves word for the stop of an edit to a skill whose exam no search finds.
-fn note_if_beyond_the_roots(desk: &mut Desk, file: &str) -> Result<()> {
+fn note_if_beyond_the_roots(desk: &mut LockedSession, file: &str) -> Result<()> {
     let mut folders = file.rmatch_indices('/').map(|(at, _)| &file[..at]);
     let Some(skill) = folders.find(|folder| desk.root.path(folder).join(BESIDE).exists()) else {
         return Ok(());

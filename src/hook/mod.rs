@@ -1,12 +1,9 @@
 //! Answers hosts. A hook calls no model, starts no runtime, and runs nothing that the repository
 //! names. One that cannot do its work says so and lets the host go on.
 
-mod charges;
 mod close_out;
-mod desk;
 mod edit;
 pub mod mailbox;
-mod roots;
 pub mod screening;
 mod stop;
 
@@ -14,8 +11,6 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use self::desk::{Desk, Findings};
-use self::roots::Trail;
 pub use self::stop::defer;
 use crate::error::{Error, Result};
 use crate::host::{Action, Answer, Call, Event, Host};
@@ -25,7 +20,10 @@ use crate::root::Root;
 use crate::rules::audit::{self, Logged};
 use crate::store::ledger::{self, AUDITS, RELEASES, REVIEWS, WAIVERS};
 use crate::store::log;
-use crate::store::state::session_key;
+pub use crate::track::locked::Delivered;
+use crate::track::locked::{Findings, LockedSession};
+use crate::track::state::session_key;
+use crate::track::trail::Trail;
 
 /// One call of a hook.
 pub struct Visit<'a> {
@@ -37,17 +35,11 @@ pub struct Visit<'a> {
     answer: Answer,
 }
 
-/// Tells one event, delivered by the hooks of several settings files, from several events.
-pub struct Delivered<'a> {
-    pub origin: &'a str,
-    pub payload: &'a [u8],
-}
-
 pub fn answer(env: &Env, host: &Host, event: Event, call: Call, delivered: &Delivered) -> Answer {
     let cwd = call.cwd.map_or_else(|| env.cwd.clone(), |cwd| env.cwd.join(cwd));
     let mut visit =
         Visit { env, host, session: session_key(&call.session), cwd, answer: Answer::default() };
-    let mut trail = Trail::of(&visit);
+    let mut trail = Trail::recall(env, &visit.session, visit.root_above(&visit.cwd));
     let roots = match &call.action {
         Action::Nothing => Vec::new(),
         Action::Edited(paths) => edit::note(&mut visit, &mut trail, paths),
@@ -64,7 +56,10 @@ pub fn answer(env: &Env, host: &Host, event: Event, call: Call, delivered: &Deli
         // Whatever stops this has stopped the hook's real work too, and has been reported.
         let _ = log::note_hook_ran(root, visit.host.name, event.name());
     }
-    trail.save(&mut visit);
+    let first = trail.roots.first().cloned();
+    for error in trail.save(visit.root_above(&visit.cwd)) {
+        visit.report(first.as_ref(), &error);
+    }
     visit.answer
 }
 
@@ -104,7 +99,7 @@ impl Visit<'_> {
         action: &Action,
         delivered: &Delivered,
     ) -> Result<()> {
-        let mut desk = Desk::open(root, &self.session)?;
+        let mut desk = LockedSession::open(root, &self.session)?;
         let findings = match action {
             Action::Shell => trail.ours(),
             _ if desk.session.turn_open => trail.ours(),
@@ -129,7 +124,17 @@ impl Visit<'_> {
             Action::SessionEnd => desk.session.turn_open = false,
             _ => {}
         }
-        desk.close(self)
+        self.close(desk)
+    }
+
+    fn close(&mut self, mut desk: LockedSession) -> Result<()> {
+        for damage in desk.state.damage.take() {
+            self.report(
+                Some(&desk.root),
+                &Error::new(format!("{damage}, so an edit may be missed")),
+            );
+        }
+        desk.save()
     }
 
     fn remind(&mut self, root: &Root, subjects: &[String]) {

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use super::desk::Desk;
 use super::report_fault;
 use crate::digest;
 use crate::error::Result;
@@ -12,7 +11,8 @@ use crate::process::Env;
 use crate::report::advice::Commands;
 use crate::root::Root;
 use crate::store::log;
-use crate::store::state::session_key;
+use crate::track::locked::LockedSession;
+use crate::track::state::session_key;
 
 struct Screening<'a> {
     host: &'a Host,
@@ -131,7 +131,7 @@ impl Screening<'_> {
 
     /// Where that cannot be remembered, it is better said twice than never.
     fn is_news(&self, root: &Root, message: &str) -> bool {
-        let remembered = Desk::open(root, &self.session).and_then(|mut desk| {
+        let remembered = LockedSession::open(root, &self.session).and_then(|mut desk| {
             let is_news = desk.session.told.insert(digest::of(message));
             desk.save().map(|()| is_news)
         });

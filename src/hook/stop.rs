@@ -3,8 +3,6 @@
 use std::time::{Duration, Instant};
 
 use super::close_out::Hearing;
-use super::desk::{Desk, Findings};
-use super::roots::Trail;
 use super::{Delivered, Visit};
 use crate::error::Result;
 use crate::host::Background;
@@ -12,8 +10,11 @@ use crate::process::Env;
 use crate::root::Root;
 use crate::rules::audit::{Logged, Resolution};
 use crate::rules::standing::{CloseOut, Objection, Ruling};
-use crate::store::state::{Later, State, session_key};
+use crate::store::state::State;
 use crate::store::{log, runs};
+use crate::track::locked::{Findings, LockedSession};
+use crate::track::state::{Later, session_key};
+use crate::track::trail::Trail;
 
 /// One call's share of the total wait. A host may allow less.
 const LONGEST_WAIT: Duration = Duration::from_secs(45);
@@ -39,7 +40,7 @@ pub fn answer(visit: &mut Visit, trail: &Trail, background: Background, delivere
         let root = hearing.desk.root.clone();
         let carried_out = carry_out(visit, &mut hearing, ruling, refusals, background);
         // A refusal that could not be counted might never end, so it is not made.
-        let counted = carried_out.and_then(|reason| hearing.desk.close(visit).map(|()| reason));
+        let counted = carried_out.and_then(|reason| visit.close(hearing.desk).map(|()| reason));
         reasons.extend(visit.or_report(&root, counted).flatten());
     }
     visit.answer.refusal = (!reasons.is_empty()).then(|| reasons.join("\n\n"));
@@ -49,7 +50,7 @@ pub fn answer(visit: &mut Visit, trail: &Trail, background: Background, delivere
 fn hear(visit: &mut Visit, trail: &Trail, delivered: Option<&Delivered>) -> Vec<Hearing> {
     let mut hearings = Vec::new();
     for root in &trail.roots {
-        let hearing = Desk::open(root, &visit.session).and_then(|mut desk| {
+        let hearing = LockedSession::open(root, &visit.session).and_then(|mut desk| {
             if delivered.is_some_and(|delivered| desk.is_repeat(delivered)) {
                 return desk.save().map(|()| None);
             }
@@ -117,7 +118,7 @@ fn wait(visit: &mut Visit, hearings: Vec<Hearing>) {
         std::thread::sleep(POLL);
     }
     for (root, _) in &awaited {
-        let counted = Desk::open(root, &visit.session).and_then(|mut desk| {
+        let counted = LockedSession::open(root, &visit.session).and_then(|mut desk| {
             desk.session.waited_seconds += started.elapsed().as_secs().max(1);
             desk.save()
         });
@@ -213,7 +214,7 @@ pub fn defer(env: &Env, root: &Root, session: Option<&str>, reason: &str) -> Res
     let trail = Trail::recall(env, &key, Some(root.clone()));
     let mut subjects = Vec::new();
     for root in &trail.roots {
-        let mut desk = Desk::open(root, &key)?;
+        let mut desk = LockedSession::open(root, &key)?;
         desk.look(if desk.session.turn_open { trail.ours() } else { Findings::Nobodys })?;
         let mut hearing = Hearing::new(desk)?;
         subjects.extend(hearing.subjects());

@@ -1,12 +1,9 @@
 //! A root with its settings and subjects: where the gate's inputs are gathered.
 
-pub mod arrival;
-mod look;
 pub mod loosening;
 mod past;
 mod staging;
 mod survey;
-pub mod sweep;
 mod target;
 pub mod unseen;
 
@@ -27,6 +24,7 @@ use crate::rules::standing::Policy;
 use crate::store::ledger::{self, Ledger};
 use crate::store::state::State;
 use crate::subject::{Ignored, Inventory, Snapshot, Subject, Surroundings};
+use crate::track::{rework, sweep};
 
 pub struct Project {
     pub root: Root,
@@ -44,10 +42,10 @@ pub struct Project {
 impl Project {
     pub fn open(root: Root) -> Result<Self> {
         let mut config = Config::load(&root)?;
-        loosening::hold_settings(&root, &State::peek(&root), &mut config);
+        rework::hold_settings(&root, &State::peek(&root), &mut config);
         let inventory = Inventory::take(&root, &config)?;
         Ok(Self {
-            git: git_of(&root),
+            git: Git::of(&root),
             root,
             config,
             inventory,
@@ -129,9 +127,4 @@ impl Project {
     pub fn record_now(&self, about: Version, body: Body) -> Result<PathBuf> {
         self.record(&Record::new(Timestamp::now(), about, body))
     }
-}
-
-/// A home folder that is a repository is not the personal skills' own.
-pub fn git_of(root: &Root) -> Result<Option<Git>> {
-    if root.is_personal() { Ok(None) } else { Git::open(&root.base) }
 }

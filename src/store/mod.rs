@@ -5,7 +5,6 @@ pub mod ledger;
 pub mod log;
 pub mod runs;
 pub mod state;
-pub mod watch;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -65,19 +64,19 @@ fn open_to_append(path: &Path) -> Result<std::fs::File> {
     refuse_special(path).and_then(open).map_err(|error| unwritable(path, &error))
 }
 
-fn read_text(path: &Path) -> std::io::Result<String> {
+pub fn read_text(path: &Path) -> std::io::Result<String> {
     refuse_special(path).and_then(|()| std::fs::read_to_string(path))
 }
 
 /// One write, so that lines from several processes do not mix. The line break comes first, so that
 /// a line cut short by a crash does not spoil the next.
-fn append_line(path: &Path, value: &impl serde::Serialize) -> Result<()> {
+pub fn append_line(path: &Path, value: &impl serde::Serialize) -> Result<()> {
     let line = format!("\n{}", serde_json::to_string(value)?);
     open_to_append(path)?.write_all(line.as_bytes()).map_err(|error| unwritable(path, &error))
 }
 
 /// The lines that can be read; `None` if there is no such file.
-fn read_lines<T: serde::de::DeserializeOwned>(path: &Path) -> Option<Vec<T>> {
+pub fn read_lines<T: serde::de::DeserializeOwned>(path: &Path) -> Option<Vec<T>> {
     let bytes = refuse_special(path).and_then(|()| std::fs::read(path)).ok()?;
     let lines = bytes.split(|byte| *byte == b'\n');
     Some(lines.filter_map(|line| serde_json::from_slice(line).ok()).collect())

@@ -2,12 +2,12 @@
 
 use jiff::Timestamp;
 
-use super::Visit;
-use super::desk::{Desk, Findings};
 use crate::error::Error;
 use crate::process::Env;
 use crate::root::Root;
-use crate::store::state::{Itinerary, State};
+use crate::store::state::State;
+use crate::track::locked::{Findings, LockedSession};
+use crate::track::state::Itinerary;
 
 const SESSIONS: &str = "sessions";
 
@@ -22,10 +22,6 @@ pub struct Trail {
 }
 
 impl Trail {
-    pub fn of(visit: &Visit) -> Self {
-        Self::recall(visit.env, &visit.session, visit.root_above(&visit.cwd))
-    }
-
     pub fn recall(env: &Env, session: &str, here: Option<Root>) -> Self {
         let memory = env.state_dir.as_ref().map(|dir| State::at(dir.join("skillexam")));
         let file = format!("{SESSIONS}/{session}.json");
@@ -61,7 +57,7 @@ impl Trail {
 
     /// Whose the changes are that a look during a turn finds. They are nobody's if that cannot be
     /// known: the session has not looked here before, and the start of its turn went unseen.
-    pub fn findings(&self, desk: &Desk) -> Findings {
+    pub fn findings(&self, desk: &LockedSession) -> Findings {
         match (desk.session.last_look, self.turn_started) {
             (None, None) => Findings::Nobodys,
             _ => self.ours(),
@@ -72,19 +68,22 @@ impl Trail {
         self.memory.iter().for_each(|memory| memory.forget(SESSIONS, |_| false));
     }
 
-    pub fn save(self, visit: &mut Visit) {
-        let damage = self.memory.iter().flat_map(|memory| memory.damage.take());
-        for damage in damage.filter(|_| !self.roots.is_empty()) {
-            let message = format!("{damage}, so an edit in another project may be missed");
-            visit.report(self.roots.first(), &Error::new(message));
+    /// Returns what went wrong. `here` is the root that the session is in.
+    pub fn save(self, here: Option<Root>) -> Vec<Error> {
+        if self.roots.is_empty() {
+            return Vec::new();
         }
+        let damage = self.memory.iter().flat_map(|memory| memory.damage.take());
+        let mut errors: Vec<_> = damage
+            .map(|it| Error::new(format!("{it}, so an edit in another project may be missed")))
+            .collect();
         let projects = self.roots.iter().filter(|root| !root.is_personal());
         let now = Itinerary {
             roots: projects.map(|root| root.dir.clone()).collect(),
             turn_started: self.turn_started,
         };
-        if now == self.stored || self.roots.is_empty() {
-            return;
+        if now == self.stored {
+            return errors;
         }
         let memory = self
             .memory
@@ -92,11 +91,9 @@ impl Trail {
             .ok_or_else(|| Error::new("there is no home folder to keep the session's roots in"));
         let saved = memory.and_then(|memory| memory.write(&self.file, &now));
         // The root that the session is in will be found again without it.
-        let here = visit.root_above(&visit.cwd).map(|root| root.dir);
-        if let Err(error) = saved
-            && now.roots.iter().any(|dir| Some(dir) != here.as_ref())
-        {
-            visit.report(self.roots.first(), &error);
-        }
+        let here = here.map(|root| root.dir);
+        let has_others = now.roots.iter().any(|dir| Some(dir) != here.as_ref());
+        errors.extend(saved.err().filter(|_| has_others));
+        errors
     }
 }

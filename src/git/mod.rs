@@ -83,6 +83,11 @@ impl Git {
         }
     }
 
+    /// A home folder that is a repository is not the personal skills' own.
+    pub fn of(root: &root::Root) -> Result<Option<Self>> {
+        if root.is_personal() { Ok(None) } else { Self::open(&root.base) }
+    }
+
     /// Whether `.git` is an empty shell, as sandboxes leave them, or a sound repository that git
     /// does not look as far as. It says the same of a damaged one.
     fn is_outside(&self, dot_git: &Path, error: &Error) -> bool {

@@ -5,15 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-use super::{Past, git_of};
 use crate::error::Result;
 use crate::formats::EXAM_FOLDERS;
 use crate::git::{self, Activity, Git};
+use crate::past::Past;
 use crate::protected;
 use crate::root::{self, Root};
-use crate::store::state::{Index, Seen, Sighting, State};
+use crate::store::state::State;
 use crate::subject::marker;
 use crate::text::{self, MIB};
+use crate::track::state::{Index, Seen, Sighting};
 
 /// A path, and how it is now.
 type Change<'a> = (&'a String, &'a Seen);
@@ -158,7 +159,7 @@ pub fn at_head(
 ) -> Result<BTreeMap<String, Sighting>> {
     let mut sightings = BTreeMap::new();
     if !subjects.is_empty()
-        && let Some(git) = git_of(root)?
+        && let Some(git) = Git::of(root)?
         && let Some(head) = git.head()?
         && let Some(past) = open_for(&git, &head, subjects)?
     {

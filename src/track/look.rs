@@ -5,6 +5,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
+use super::watch::{self, Watch};
 use crate::config::Config;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
@@ -15,10 +16,10 @@ use crate::protected;
 use crate::root::{self, Root, SETTINGS};
 use crate::rules::ratchet::Terms;
 use crate::store::ledger::REVIEWS;
-use crate::store::state::{Seen, Sighting, State};
-use crate::store::watch::{self, Watch};
+use crate::store::state::State;
 use crate::subject::plugin::MANIFESTS;
 use crate::subject::{Ignored, Inventory, Kind, Snapshot, Subject, is_litter};
+use crate::track::state::{Seen, Sighting};
 use crate::{host, text};
 
 /// As many files as a subject may have.

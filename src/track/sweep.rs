@@ -11,7 +11,8 @@ use jiff::Timestamp;
 
 use super::arrival::Arrivals;
 use super::look::{Found, Look};
-use super::{git_of, loosening};
+use super::rework;
+use super::watch::{self, Watch};
 use crate::config::Config;
 use crate::digest;
 use crate::error::Result;
@@ -19,9 +20,9 @@ use crate::git::Git;
 use crate::process::platform::Folder;
 use crate::protected;
 use crate::root::Root;
-use crate::store::state::{Author, Index, Seen, State};
-use crate::store::watch::{self, Watch};
+use crate::store::state::State;
 use crate::subject::Inventory;
+use crate::track::state::{Author, Index, Seen};
 
 pub struct Sweep {
     pub index: Index,
@@ -37,7 +38,7 @@ pub struct Sweep {
 /// The settings in force: without any loosening that a session made and nobody has accepted.
 pub fn settings(root: &Root, state: &State, index: &Index) -> Config {
     let mut config = written_settings(root, index);
-    loosening::hold_settings(root, state, &mut config);
+    rework::hold_settings(root, state, &mut config);
     config
 }
 
@@ -61,7 +62,7 @@ pub fn sweep(root: &Root, state: &State) -> Result<Sweep> {
     let git = match &index.git_dir {
         Some(git_dir) if same_rules => Some(Git::known(&root.base, git_dir)),
         None if same_rules => None,
-        _ => git_of(root)?,
+        _ => Git::of(root)?,
     };
     let reflog_length = git.as_ref().map_or(0, Git::reflog_length);
     if same_search && stale.is_empty() {

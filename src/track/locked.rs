@@ -3,23 +3,29 @@
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::arrival;
 use super::charges::Charges;
-use super::{Delivered, Visit};
+use super::watch::{self, TICK};
 use crate::digest;
-use crate::error::{Error, Result};
-use crate::project::arrival;
-use crate::project::sweep::{self, Sweep};
+use crate::error::Result;
 use crate::protected;
 use crate::root::Root;
 use crate::rules::ratchet;
 use crate::rules::standing::Freshness;
-use crate::store::state::{Author, Delivery, Index, MEMORY, Pending, Seen, Session, State};
-use crate::store::watch::{self, TICK};
+use crate::store::state::{MEMORY, State};
+use crate::track::state::{Author, Delivery, Index, Pending, Seen, Session};
+use crate::track::sweep::{self, Sweep};
 
 /// How far apart two settings files' hooks may deliver one event.
 const SAME_EVENT: SignedDuration = SignedDuration::from_secs(30);
 
-pub struct Desk {
+/// Tells one event, delivered by the hooks of several settings files, from several events.
+pub struct Delivered<'a> {
+    pub origin: &'a str,
+    pub payload: &'a [u8],
+}
+
+pub struct LockedSession {
     pub root: Root,
     pub state: State,
     pub key: String,
@@ -39,7 +45,7 @@ pub enum Findings {
     },
 }
 
-impl Desk {
+impl LockedSession {
     pub fn open(root: &Root, key: &str) -> Result<Self> {
         let state = State::lock(root)?;
         let session = state.session(key);
@@ -199,16 +205,6 @@ impl Desk {
             self.stored = self.session.clone();
         }
         Ok(())
-    }
-
-    pub fn close(mut self, visit: &mut Visit) -> Result<()> {
-        for damage in self.state.damage.take() {
-            visit.report(
-                Some(&self.root),
-                &Error::new(format!("{damage}, so an edit may be missed")),
-            );
-        }
-        self.save()
     }
 }
 

@@ -5,14 +5,15 @@ use std::collections::btree_map::Entry;
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::watch;
 use crate::error::Result;
-use crate::project::loosening;
 use crate::protected;
 use crate::root::Root;
 use crate::rules::ratchet::{self, Terms};
 use crate::store::ledger::Ledger;
-use crate::store::state::{Author, Claim, Index, Pending, Rework, Seen, Session, Sighting, State};
-use crate::store::watch;
+use crate::store::state::State;
+use crate::track::rework;
+use crate::track::state::{Author, Claim, Index, Pending, Rework, Seen, Session, Sighting};
 
 /// How long after a subject has vanished a new one may be it, under another name.
 const RENAMING: SignedDuration = SignedDuration::from_hours(1);
@@ -127,16 +128,16 @@ impl<'a> Charges<'a> {
             seen.now == Sighting::default()
                 && seen.changed_at > recent
                 && seen.author != Author::Git
-                && !loosening::still_there(self.root, path)
+                && !rework::still_there(self.root, path)
         });
         let last_terms = gone.filter_map(|(path, seen)| {
             Some((path, self.state.terms(&seen.before.as_ref()?.terms)?))
         });
-        let Some((path, mut terms)) = loosening::heir(now, last_terms) else { return Terms::new() };
+        let Some((path, mut terms)) = rework::heir(now, last_terms) else { return Terms::new() };
         let ledger = Ledger::read_kept(&self.root.receipts(), path);
         let is_its = |rework: &&Rework| rework.session == key && rework.subject == *path;
         if let Some(rework) = self.reworks().iter().find(is_its) {
-            terms = loosening::unloosened(rework, terms, ledger.of(path));
+            terms = rework::unloosened(rework, terms, ledger.of(path));
         }
         terms
     }
