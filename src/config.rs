@@ -12,9 +12,10 @@ use crate::error::{Error, Result};
 use crate::formats::toml;
 use crate::host::HOSTS;
 use crate::model::exam::{Argv, InnerPath, OneOrMany, Span, Trials, one_or_many};
+use crate::model::key::{Key, List, Setting};
 use crate::model::record::{Change, word};
 use crate::root::{Root, SETTINGS};
-use crate::rules::ratchet::{PART, Rule, Term, Terms};
+use crate::rules::ratchet::{Rule, Term, Terms};
 use crate::rules::standing::{Freshness, Policy, Require};
 use crate::text::{self, MIB};
 
@@ -294,67 +295,66 @@ impl Config {
     /// The settings that decide how strict the gate is.
     pub fn terms(&self) -> Terms {
         let mut terms = Terms::new();
-        let mut add = |key: &str, value: String, rule| {
-            terms.insert(
-                key.to_owned(),
-                Term::new(key.split(PART).next().unwrap_or(key), value, rule),
-            );
+        let mut add = |setting: Setting, value: String, rule| {
+            terms.insert(Key::Setting(setting), Term::new(<&str>::from(setting), value, rule));
         };
         let level = |level: u32| Rule::AtLeast(level.into());
         let gate = &self.gate;
         if self.source.is_some() {
-            add("the settings file", "present".into(), Rule::Keep);
+            add(Setting::File, "present".into(), Rule::Keep);
         }
-        add("gate.require", word(gate.require), level(gate.require as u32));
-        add("gate.freshness", word(gate.freshness), level(gate.freshness as u32));
-        add("gate.max_blocks", gate.max_blocks.to_string(), level(gate.max_blocks));
-        add("gate.imported", gate.imported.to_string(), level(gate.imported.into()));
+        add(Setting::Require, word(gate.require), level(gate.require as u32));
+        add(Setting::Freshness, word(gate.freshness), level(gate.freshness as u32));
+        add(Setting::MaxBlocks, gate.max_blocks.to_string(), level(gate.max_blocks));
+        add(Setting::Imported, gate.imported.to_string(), level(gate.imported.into()));
         let trials = self.run.trials.get();
-        add("run.trials", trials.to_string(), level(trials as u32));
+        add(Setting::Trials, trials.to_string(), level(trials as u32));
         if !gate.tags.is_empty() {
-            add("gate.tags", "only tagged scenarios are asked for".into(), Rule::Exemption);
-        }
-        // A further tag narrows each exam that has it and none of the others.
-        for tag in &gate.tags {
-            add(&format!("gate.tags{PART}{tag}"), tag.clone(), Rule::Fixed);
-        }
-        for root in self.roots() {
-            add(&format!("roots{PART}{root}"), root.to_owned(), Rule::Keep);
-        }
-        for pattern in &self.exclude {
-            add(&format!("exclude{PART}{pattern}"), pattern.clone(), Rule::Exemption);
+            add(Setting::Tags, "only tagged scenarios are asked for".into(), Rule::Exemption);
         }
         if self.guard.mode == GuardMode::Block {
-            add("guard.mode", word(self.guard.mode), Rule::Keep);
+            add(Setting::GuardMode, word(self.guard.mode), Rule::Keep);
         }
-        for pattern in &self.guard.own {
-            add(&format!("guard.own{PART}{pattern}"), pattern.clone(), Rule::Exemption);
+        let roots: Vec<_> = self.roots().into_iter().map(str::to_owned).collect();
+        for (list, entries, rule) in [
+            // A further tag narrows each exam that has it and none of the others.
+            (List::Tags, &gate.tags, Rule::Fixed),
+            (List::Roots, &roots, Rule::Keep),
+            (List::Exclude, &self.exclude, Rule::Exemption),
+            (List::GuardOwn, &self.guard.own, Rule::Exemption),
+        ] {
+            terms.extend(entries.iter().map(|entry| {
+                (Key::InList(list, entry.clone()), Term::new(<&str>::from(list), entry, rule))
+            }));
         }
         terms
     }
 
     /// Takes back a loosening of [`Self::terms`] that nobody has accepted.
     pub fn hold(&mut self, loosening: &Change) {
-        let before = loosening.before.clone().unwrap_or_default();
-        let number = before.parse::<u32>().unwrap_or_default();
-        match loosening.key.split_once(PART) {
-            Some(("gate.tags", _)) => {
-                self.gate.tags.retain(|tag| Some(tag) != loosening.after.as_ref());
-                self.gate.tags.extend(loosening.before.clone());
-            }
-            Some(("exclude", added)) => self.exclude.retain(|pattern| pattern != added),
-            Some(("guard.own", added)) => self.guard.own.retain(|pattern| pattern != added),
-            Some(("roots", removed)) => self.add_root(removed),
-            _ => match loosening.key.as_str() {
-                "gate.require" => self.gate.require = Require::Pass,
-                "gate.freshness" => self.gate.freshness = Freshness::Time,
-                "gate.max_blocks" => self.gate.max_blocks = self.gate.max_blocks.max(number),
-                "gate.imported" => self.gate.imported = true,
-                "gate.tags" => self.gate.tags.clear(),
-                "guard.mode" => self.guard.mode = GuardMode::Block,
-                "run.trials" => self.run.trials = number.try_into().unwrap_or(self.run.trials),
-                _ => {}
+        let before = loosening.before.as_ref().and_then(|before| before.parse::<u32>().ok());
+        let number = before.unwrap_or_default();
+        match &loosening.key {
+            Key::InList(list, entry) => match list {
+                List::Tags => {
+                    self.gate.tags.retain(|tag| Some(tag) != loosening.after.as_ref());
+                    self.gate.tags.extend(loosening.before.clone());
+                }
+                List::Roots => self.add_root(entry),
+                List::Exclude => self.exclude.retain(|pattern| pattern != entry),
+                List::GuardOwn => self.guard.own.retain(|pattern| pattern != entry),
             },
+            Key::Setting(setting) => match setting {
+                Setting::Require => self.gate.require = Require::Pass,
+                Setting::Freshness => self.gate.freshness = Freshness::Time,
+                Setting::MaxBlocks => self.gate.max_blocks = self.gate.max_blocks.max(number),
+                Setting::Imported => self.gate.imported = true,
+                Setting::Tags => self.gate.tags.clear(),
+                Setting::GuardMode => self.guard.mode = GuardMode::Block,
+                Setting::Trials => self.run.trials = number.try_into().unwrap_or(self.run.trials),
+                Setting::File => {}
+            },
+            _ => {}
         }
     }
 }

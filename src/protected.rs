@@ -2,6 +2,7 @@
 //! The ratchet holds these as it holds exams.
 
 use crate::host::{self, HookFile, Host};
+use crate::model::key::Key;
 use crate::root::Root;
 use crate::rules::ratchet::{Rule, Term, Terms};
 use crate::store::ledger::{self, KEPT};
@@ -29,11 +30,11 @@ pub fn hook_terms(root: &Root, host: &Host, file: &HookFile) -> Terms {
     let text = text::read(&root.path(file.path), 16 * MIB).unwrap_or_default();
     let mut terms = Terms::new();
     for native in file.turns_on(host, &text) {
-        let name = format!("the {native} hook");
-        terms.insert(name.clone(), Term::new(name, "on", Rule::Keep));
+        let key = Key::Hook(native.to_string());
+        terms.insert(key.clone(), Term::new(key, "on", Rule::Keep));
     }
     if let Some(switch) = file.off_switch(host, &text) {
-        terms.insert(switch.into(), Term::new(switch, true, Rule::Exemption));
+        terms.insert(Key::Other(switch.into()), Term::new(switch, true, Rule::Exemption));
     }
     terms
 }
@@ -58,6 +59,8 @@ pub fn terms_for_records(root: &Root, paths: impl Iterator<Item = String>) -> Te
                 .rsplit_once('/')
                 .is_some_and(|(folder, _)| folders.iter().any(|kept| kept == folder))
     });
-    kept.map(|path| (path.clone(), Term::new(format!("the record {path}"), "present", Rule::Keep)))
-        .collect()
+    kept.map(|path| {
+        (Key::Record(path.clone()), Term::new(format!("the record {path}"), "present", Rule::Keep))
+    })
+    .collect()
 }

@@ -9,6 +9,7 @@ use crate::config::Config;
 use crate::digest;
 use crate::error::{Error, Result};
 use crate::git::Git;
+use crate::model::key::Key;
 use crate::model::record::{Body, Change, Outcome, Record, Verdict, Version};
 use crate::project::unseen;
 use crate::protected;
@@ -189,7 +190,7 @@ impl Hearing {
         }
         let Some(now) = self.desk.state.terms(&seen.terms) else { return };
         let ledger = Ledger::read_kept(&root.receipts(), path);
-        let is_new_exam = rework.terms.get("exam").is_some_and(|(found, _)| found.is_none());
+        let is_new_exam = rework.terms.get(&Key::Exam).is_some_and(|(found, _)| found.is_none());
         for change in rework::changes_of(rework, &now, ledger.of(path)) {
             if change.loosens {
                 let about = Version {
@@ -314,7 +315,7 @@ fn rewritten_after_failing(rework: &Rework, now: &Terms, records: &[Record]) -> 
     for scenario in receipts.flat_map(|receipt| &receipt.scenarios) {
         let verdicts = scenario.trials.iter().flat_map(|trial| &trial.verdicts);
         for failed in verdicts.filter(|verdict| verdict.verdict == Verdict::Fail) {
-            let key = Snapshot::criterion_key(&scenario.id, &failed.digest);
+            let key = Key::criterion(&scenario.id, &failed.digest);
             if matches!(rework.terms.get(&key), Some((None, _))) && !now.contains_key(&key) {
                 rewritten.push(Logged::FailedCriterionChanged {
                     subject: rework.subject.clone(),

@@ -2,5 +2,6 @@
 
 pub mod event;
 pub mod exam;
+pub mod key;
 pub mod record;
 pub mod transcript;

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::defaults::is_default;
+use crate::model::key::Key;
 use crate::model::transcript::Usage;
 
 pub const SCHEMA: u64 = 1;
@@ -73,7 +74,7 @@ pub struct Signature {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
     pub subject: String,
-    pub key: String,
+    pub key: Key,
     pub what: String,
     pub before: Option<String>,
     pub after: Option<String>,

@@ -8,6 +8,7 @@ use crate::config::Config;
 use crate::digest;
 use crate::error::{Error, Result};
 use crate::host;
+use crate::model::key::{Key, Part, Threshold};
 use crate::model::record::{Change, Record};
 use crate::protected;
 use crate::root::{self, Root};
@@ -65,12 +66,13 @@ impl Project {
         };
         let default_trials =
             [&past.config, config].map(|config| Some(config.run.trials.get().to_string()));
-        let follows_settings = |change: &Change| {
-            let part = change.key.split_once(ratchet::PART).map(|(_, part)| part);
-            (part == Some("trials")
-                && [change.before.clone(), change.after.clone()] == default_trials)
-                || (part == Some(crate::subject::AT_THE_STOP)
-                    && past.config.gate.tags != config.gate.tags)
+        let follows_settings = |change: &Change| match &change.key {
+            Key::Threshold(Threshold::Trials)
+            | Key::InScenario(_, Part::Threshold(Threshold::Trials)) => {
+                [change.before.clone(), change.after.clone()] == default_trials
+            }
+            Key::InScenario(_, Part::AtTheStop) => past.config.gate.tags != config.gate.tags,
+            _ => false,
         };
 
         let (mut baselines, mut incomparable) = (BTreeMap::new(), Vec::new());
@@ -121,7 +123,7 @@ impl Project {
                     let bytes =
                         |file: &std::path::Path| crate::text::read_bytes(file, RECORD_LIMIT).ok();
                     if bytes(&past.root.path(&path)) != bytes(file) {
-                        records.remove(&path);
+                        records.remove(&Key::Record(path));
                     }
                 }
                 footing(&self.root, &Config::load(&self.root)?, records)
@@ -137,7 +139,8 @@ impl Project {
                 continue;
             }
             let found = ratchet::compare(&path, &before, &now).into_iter();
-            let found = found.filter(|it| !absent.contains(&path) && !absent.contains(&it.key));
+            let found =
+                found.filter(|it| !absent.contains(&path) && !absent.contains(&it.key.to_string()));
             changes.extend(
                 found.filter(|change| is_settings || (change.loosens && !before.is_empty())),
             );
@@ -190,7 +193,7 @@ fn unchecked_change(subject: &str, why: &Error, past: &Past, now: &Terms) -> Vec
     let why = why.message.replace(&format!("{}/", past.root.base.display()), "");
     let term = |value: String| {
         let what = "the exam, which cannot be compared with its earlier version";
-        Terms::from([("earlier exam".to_owned(), Term::new(what, value, Rule::Keep))])
+        Terms::from([(Key::EarlierExam, Term::new(what, value, Rule::Keep))])
     };
     let now = format!("version {}", digest::short(&digest::of_json(now)));
     ratchet::compare(subject, &term(why), &term(now))

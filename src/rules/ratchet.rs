@@ -3,22 +3,14 @@
 //! An exam, the settings, the hooks and the red records are each flattened into *terms*. A term
 //! carries the rule for how it may change, so one comparison serves them all.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::key::{Key, Threshold};
 use crate::model::record::{Body, Change, Record};
 
-/// By key. A term whose key continues another's with [`PART`] belongs to that one.
-pub type Terms = BTreeMap<String, Term>;
-
-pub const PART: &str = " > ";
-/// The key of the exam itself.
-pub const EXAM: &str = "exam";
-/// How the key of a scenario starts.
-pub const SCENARIO: &str = "scenario ";
-/// An exam file sets these for all its scenarios, and a subject may have several exam files.
-pub const THRESHOLDS: [&str; 2] = ["trials", "pass_rate"];
+pub type Terms = BTreeMap<Key, Term>;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Term {
@@ -54,9 +46,9 @@ impl Term {
 }
 
 /// The keys whose terms differ.
-pub fn changed_keys<'a>(before: &'a Terms, after: &'a Terms) -> impl Iterator<Item = &'a String> {
+pub fn changed_keys<'a>(before: &'a Terms, after: &'a Terms) -> impl Iterator<Item = &'a Key> {
     let added = after.keys().filter(|key| !before.contains_key(*key));
-    let state = |terms: &'a Terms, key: &str| terms.get(key).map(|term| (&term.value, term.rule));
+    let state = |terms: &'a Terms, key: &Key| terms.get(key).map(|term| (&term.value, term.rule));
     before.keys().chain(added).filter(move |key| state(before, key) != state(after, key))
 }
 
@@ -64,11 +56,10 @@ pub fn changed_keys<'a>(before: &'a Terms, after: &'a Terms) -> impl Iterator<It
 /// loosening is lost.
 pub fn compare(subject: &str, before: &Terms, after: &Terms) -> Vec<Change> {
     // A whole scenario that comes or goes is one change, not one for each of its parts.
-    let stands_alone = |key: &&String| {
-        let whole = key.split_once(PART).map(|(whole, _)| whole);
-        whole.is_none_or(|whole| before.contains_key(whole) == after.contains_key(whole))
+    let stands_alone = |key: &&Key| {
+        key.whole().is_none_or(|whole| before.contains_key(&whole) == after.contains_key(&whole))
     };
-    let change = |key: &String| {
+    let change = |key: &Key| {
         let (old, new) = (before.get(key), after.get(key));
         let term = old.or(new).filter(|term| term.rule != Rule::Shadow)?;
         let [before, after] = [old, new].map(|term| term.map(|term| term.value.clone()));
@@ -84,7 +75,7 @@ pub fn compare(subject: &str, before: &Terms, after: &Terms) -> Vec<Change> {
     };
     let changes = changed_keys(before, after).filter(stands_alone).filter_map(change).collect();
     let changes = join_replacements(changes);
-    THRESHOLDS.iter().fold(changes, |changes, name| join_alike(changes, name, before, after))
+    Threshold::ALL.into_iter().fold(changes, |changes, it| join_alike(changes, it, before, after))
 }
 
 /// A term that goes and one of the same label that comes are shown as one replacing the other.
@@ -109,31 +100,32 @@ fn join_replacements(changes: Vec<Change>) -> Vec<Change> {
 }
 
 /// A threshold that moved alike in every scenario is one change, of the exam's.
-fn join_alike(mut changes: Vec<Change>, name: &str, before: &Terms, after: &Terms) -> Vec<Change> {
-    let exams = exam_key(name);
+fn join_alike(
+    mut changes: Vec<Change>,
+    threshold: Threshold,
+    before: &Terms,
+    after: &Terms,
+) -> Vec<Change> {
+    let exams = Key::Threshold(threshold);
     let scenarios = before.keys().filter(|key| stands_for(&exams, key) && after.contains_key(*key));
     let moved: Vec<_> = changes.iter().filter(|change| stands_for(&exams, &change.key)).collect();
     let Some(first) = moved.first() else { return changes };
     let is_alike = |other: &&Change| (&other.before, &other.after) == (&first.before, &first.after);
     if moved.len() == scenarios.count() && moved.iter().all(is_alike) {
-        let joined = Change { key: exams.clone(), what: name.to_owned(), ..(*first).clone() };
+        let joined = Change {
+            key: exams.clone(),
+            what: <&str>::from(threshold).to_owned(),
+            ..(*first).clone()
+        };
         changes.retain(|change| !stands_for(&exams, &change.key));
         changes.insert(0, joined);
     }
     changes
 }
 
-pub fn exam_key(part: &str) -> String {
-    format!("{EXAM}{PART}{part}")
-}
-
 /// Whether `whole` is the key of an exam's threshold, and `key` that of a scenario's share in it.
-pub fn stands_for(whole: &str, key: &str) -> bool {
-    let (Some((EXAM, name)), Some((owner, part))) = (whole.split_once(PART), key.split_once(PART))
-    else {
-        return false;
-    };
-    part == name && THRESHOLDS.contains(&name) && owner.starts_with(SCENARIO)
+pub fn stands_for(whole: &Key, key: &Key) -> bool {
+    key.for_every_scenario().as_ref() == Some(whole)
 }
 
 pub fn loosens(old: Option<&Term>, new: Option<&Term>) -> bool {
@@ -154,7 +146,7 @@ pub fn loosens(old: Option<&Term>, new: Option<&Term>) -> bool {
 
 /// Takes out each change that a person has accepted in one of `records`.
 pub fn drop_accepted<'a>(changes: &mut Vec<Change>, records: impl IntoIterator<Item = &'a Record>) {
-    let mut accepted = HashMap::<_, Vec<_>>::new();
+    let mut accepted = BTreeMap::<_, Vec<_>>::new();
     for record in records {
         if let Body::Acceptance { loosenings, .. } = &record.body {
             for change in loosenings {
@@ -167,8 +159,7 @@ pub fn drop_accepted<'a>(changes: &mut Vec<Change>, records: impl IntoIterator<I
     }
     changes.retain(|change| {
         // What was accepted for the whole exam holds for each of its scenarios.
-        let exams = THRESHOLDS.map(exam_key).into_iter().filter(|it| stands_for(it, &change.key));
-        let keys = exams.chain([change.key.clone()]);
+        let keys = change.key.for_every_scenario().into_iter().chain([change.key.clone()]);
         let earlier = keys.filter_map(|key| accepted.get(&(change.subject.clone(), key)));
         !earlier.flatten().any(|accepted| goes_no_further(change, accepted))
     });
@@ -216,7 +207,7 @@ mod tests {
                 Rule::AtMost { otherwise, .. } => Rule::AtMost { limit: level, otherwise },
                 rule => rule,
             };
-            Some(((*key).to_owned(), Term::new(*label, level, rule)))
+            Some((key.parse().unwrap(), Term::new(*label, level, rule)))
         };
         SLOTS.iter().zip(levels).filter_map(term).collect()
     }

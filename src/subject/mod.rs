@@ -25,7 +25,6 @@ pub use self::named::Named;
 pub use self::sight::{beyond_the_roots, is_in_a_hosts_folder, probe};
 pub use self::snapshot::Snapshot;
 pub use self::surroundings::Surroundings;
-pub use self::terms::AT_THE_STOP;
 use crate::error::Result;
 use crate::formats::{EXAM_FOLDERS, ExamFile};
 pub use crate::host::Kind;

@@ -4,14 +4,12 @@ use serde::Serialize;
 
 use super::{Case, Snapshot};
 use crate::model::exam::Scenario;
+use crate::model::key::{Key, Part, Threshold};
 use crate::model::record::word;
 use crate::rules::history::Demand;
-use crate::rules::ratchet::{self, EXAM, PART, Rule, SCENARIO, THRESHOLDS, Term, Terms};
+use crate::rules::ratchet::{Rule, Term, Terms};
 use crate::rules::standing;
 use crate::{digest, text};
-
-/// The part of a scenario that says whether `[gate] tags` lets the stop hook ask for it.
-pub const AT_THE_STOP: &str = "at the stop";
 
 impl Snapshot {
     pub fn terms(&self) -> Terms {
@@ -19,17 +17,16 @@ impl Snapshot {
         if !self.subject.has_exam() {
             return terms;
         }
-        terms.insert(EXAM.into(), Term::new("the exam", "present", Rule::Keep));
+        terms.insert(Key::Exam, Term::new("the exam", "present", Rule::Keep));
         let demands = || self.cases.iter().map(|case| &case.demand);
         // Sessions and acceptances from before each scenario had its own thresholds know these keys.
-        for (index, name) in THRESHOLDS.into_iter().enumerate() {
-            let least = demands().map(|demand| thresholds(demand)[index]).reduce(f64::min);
-            let term = least.map(|least| Term::new(name, least, Rule::Shadow));
-            terms.extend(term.map(|term| (ratchet::exam_key(name), term)));
+        for threshold in Threshold::ALL {
+            let least = demands().map(|demand| level(demand, threshold)).reduce(f64::min);
+            let term = least.map(|least| Term::new(<&str>::from(threshold), least, Rule::Shadow));
+            terms.extend(term.map(|term| (Key::Threshold(threshold), term)));
         }
         for cover in &self.covers {
-            let term = Term::new("covers", cover, Rule::Keep);
-            terms.insert(ratchet::exam_key(&format!("covers {cover}")), term);
+            terms.insert(Key::Covers(cover.clone()), Term::new("covers", cover, Rule::Keep));
         }
         let narrowing = standing::tags_in_use(&self.gate_tags, demands());
         for case in &self.cases {
@@ -42,30 +39,23 @@ impl Snapshot {
     fn add_companions(&self, terms: &mut Terms) {
         for (folder, files) in &self.companions.0 {
             // The folder stops counting only with a command that is changed, which is reported.
-            let whole = format!("files in {}", folder.replace(PART, ">"));
-            terms.insert(whole.clone(), Term::new(&whole, "present", Rule::Shadow));
+            let whole = Key::folder(folder);
+            terms.insert(whole.clone(), Term::new(whole.to_string(), "present", Rule::Shadow));
             for (name, file) in files {
                 let label = format!("{folder}/{name}, which a command may read");
                 let rule = if file.is_named { Rule::Shadow } else { Rule::Keep };
                 let term = Term::new(label, version(&file.digest), rule);
-                terms.insert(format!("{whole}{PART}{name}"), term);
+                terms.insert(Key::in_folder(folder, name), term);
             }
         }
     }
+}
 
-    /// The key of a criterion's term.
-    pub fn criterion_key(scenario: &str, criterion_digest: &str) -> String {
-        format!("{}{PART}criterion {criterion_digest}", scenario_key(scenario))
+fn level(demand: &Demand, threshold: Threshold) -> f64 {
+    match threshold {
+        Threshold::Trials => demand.trials as f64,
+        Threshold::PassRate => demand.pass_rate,
     }
-}
-
-fn scenario_key(id: &str) -> String {
-    format!("{SCENARIO}{}", id.replace(PART, ">"))
-}
-
-/// In the order of [`THRESHOLDS`].
-fn thresholds(demand: &Demand) -> [f64; 2] {
-    [demand.trials as f64, demand.pass_rate]
 }
 
 /// `narrowing` are the gate's tags that the exam uses.
@@ -99,28 +89,29 @@ fn add_scenario(terms: &mut Terms, case: &Case, narrowing: &[String]) {
         timeout: _,
         former: _,
     } = &case.scenario;
-    let whole = scenario_key(id);
-    terms.insert(whole.clone(), Term::new(&whole, "present", Rule::Keep));
+    let whole = Key::scenario(id);
+    terms.insert(whole.clone(), Term::new(whole.to_string(), "present", Rule::Keep));
     // Criteria go by what they ask, so that reordering them changes nothing.
     for (name, criterion) in case.scenario.numbered_criteria() {
         let term =
             Term::new(format!("{whole}, criterion {name}"), criterion.describe(), Rule::Keep);
-        terms.insert(Snapshot::criterion_key(id, &criterion.digest()), term);
+        terms.insert(Key::criterion(id, &criterion.digest()), term);
     }
-    let mut add = |part: &str, value: String, rule| {
-        terms.insert(
-            format!("{whole}{PART}{part}"),
-            Term::new(format!("{whole}, {part}"), value, rule),
-        );
+    let mut add_part = |part: Part, value: String, rule| {
+        let term = Term::new(format!("{whole}, {part}"), value, rule);
+        terms.insert(Key::in_scenario(id, part), term);
     };
-    for (name, level) in THRESHOLDS.into_iter().zip(thresholds(&case.demand)) {
-        add(name, level.to_string(), Rule::AtLeast(level));
+    for threshold in Threshold::ALL {
+        let level = level(&case.demand, threshold);
+        add_part(Part::Threshold(threshold), level.to_string(), Rule::AtLeast(level));
     }
     if standing::is_asked_for(&case.demand, narrowing) {
         // Where its tag is why it is asked for, the tag's own term holds that.
         let rule = if narrowing.is_empty() { Rule::Keep } else { Rule::Shadow };
-        add(AT_THE_STOP, "asked for while no scenario has a tag from `[gate] tags`".into(), rule);
+        let value = "asked for while no scenario has a tag from `[gate] tags`";
+        add_part(Part::AtTheStop, value.into(), rule);
     }
+    let mut add = |name: &str, value, rule| add_part(Part::Field(name.to_owned()), value, rule);
     add("invoke", word(invoke), Rule::Keep);
     add("prompt", [std::slice::from_ref(prompt), follow_ups].concat().join("\n"), Rule::Free);
     if !files.is_empty() || !case.fixture.digest.is_empty() {

@@ -2,6 +2,7 @@
 
 use super::state::Rework;
 use crate::config::Config;
+use crate::model::key::Key;
 use crate::model::record::{Change, Record};
 use crate::protected;
 use crate::root::Root;
@@ -77,7 +78,9 @@ pub fn heir<P>(
     let shared = |terms: &Terms| {
         terms
             .keys()
-            .filter(|key| key.starts_with("scenario ") && vanished.contains_key(*key))
+            .filter(|key| {
+                matches!(key, Key::Scenario(_) | Key::InScenario(..)) && vanished.contains_key(*key)
+            })
             .count()
     };
     newcomers.filter(|(_, terms)| shared(terms) > 0).max_by_key(|(_, terms)| shared(terms))

@@ -10,6 +10,7 @@ use super::watch::Watch;
 use crate::defaults::is_default;
 use crate::digest;
 use crate::error::Result;
+use crate::model::key::Key;
 use crate::model::record::READING;
 use crate::rules::ratchet::{Term, Terms};
 use crate::store::state::State;
@@ -163,7 +164,7 @@ pub struct Rework {
     pub subject: String,
     pub since: Timestamp,
     /// For each key, the term as the session found it and as it left it.
-    pub terms: BTreeMap<String, (Option<Term>, Option<Term>)>,
+    pub terms: BTreeMap<Key, (Option<Term>, Option<Term>)>,
 }
 
 /// The roots that a session has touched. It is kept in the user's state folder, since a hook is
