@@ -13,7 +13,7 @@ use crate::formats::toml;
 use crate::host::HOSTS;
 use crate::model::exam::{Argv, InnerPath, OneOrMany, Span, Trials, one_or_many};
 use crate::model::key::{Key, List, Setting};
-use crate::model::record::{Change, word};
+use crate::model::record::Change;
 use crate::root::{Root, SETTINGS};
 use crate::rules::ratchet::{Rule, Term, Terms};
 use crate::rules::standing::{Freshness, Policy, Require};
@@ -79,8 +79,9 @@ pub enum Format {
     Jsonl,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Api {
     Openai,
     Anthropic,
@@ -107,8 +108,9 @@ pub struct JudgeConfig {
     pub timeout: Option<Span>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum JudgeName {
     Openai,
     Anthropic,
@@ -163,8 +165,11 @@ pub struct GuardConfig {
     pub own: Vec<String>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum GuardMode {
     /// Tell the user of unpinned and changed subjects.
     #[default]
@@ -303,8 +308,8 @@ impl Config {
         if self.source.is_some() {
             add(Setting::File, "present".into(), Rule::Keep);
         }
-        add(Setting::Require, word(gate.require), level(gate.require as u32));
-        add(Setting::Freshness, word(gate.freshness), level(gate.freshness as u32));
+        add(Setting::Require, gate.require.to_string(), level(gate.require as u32));
+        add(Setting::Freshness, gate.freshness.to_string(), level(gate.freshness as u32));
         add(Setting::MaxBlocks, gate.max_blocks.to_string(), level(gate.max_blocks));
         add(Setting::Imported, gate.imported.to_string(), level(gate.imported.into()));
         let trials = self.run.trials.get();
@@ -313,7 +318,7 @@ impl Config {
             add(Setting::Tags, "only tagged scenarios are asked for".into(), Rule::Exemption);
         }
         if self.guard.mode == GuardMode::Block {
-            add(Setting::GuardMode, word(self.guard.mode), Rule::Keep);
+            add(Setting::GuardMode, self.guard.mode.to_string(), Rule::Keep);
         }
         let roots: Vec<_> = self.roots().into_iter().map(str::to_owned).collect();
         for (list, entries, rule) in [

@@ -1,9 +1,6 @@
 //! The one error type: what went wrong, where, and what to do next.
 
-use std::fmt;
 use std::ops::Range;
-
-use unicode_width::UnicodeWidthStr;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -22,8 +19,9 @@ pub struct Place {
     pub file: String,
     pub line: usize,
     pub column: usize,
-    excerpt: String,
-    underline: Range<usize>,
+    /// The text of the line, and the bytes of it that are meant.
+    pub text: String,
+    pub span: Range<usize>,
 }
 
 impl Error {
@@ -50,19 +48,16 @@ impl Error {
 
     /// Points at the byte range `span` of `source`, the text of `file`.
     pub fn at(mut self, file: &str, source: &str, span: Range<usize>) -> Self {
-        const CONTEXT: usize = 120;
         let start = source.floor_char_boundary(span.start);
         let line_start = source[..start].rfind('\n').map_or(0, |at| at + 1);
         let line_end = source[start..].find('\n').map_or(source.len(), |at| start + at);
-        let from = source.floor_char_boundary(start.saturating_sub(CONTEXT)).max(line_start);
-        let to = source.floor_char_boundary(start + CONTEXT).min(line_end);
-        let end = source.floor_char_boundary(span.end).clamp(start, to);
+        let end = source.floor_char_boundary(span.end).clamp(start, line_end);
         self.place = Some(Box::new(Place {
             file: file.to_owned(),
             line: source[..start].matches('\n').count() + 1,
             column: source[line_start..start].chars().count() + 1,
-            excerpt: source[from..to].to_owned(),
-            underline: source[from..start].width()..source[from..end].width(),
+            text: source[line_start..line_end].to_owned(),
+            span: start - line_start..end - line_start,
         }));
         self
     }
@@ -85,16 +80,6 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .filter(|(likeness, _)| *likeness > 0.78)
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, candidate)| candidate)
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let gutter = " ".repeat(self.line.to_string().len());
-        let indent = " ".repeat(self.underline.start);
-        writeln!(f, "{gutter}--> {}:{}:{}", self.file, self.line, self.column)?;
-        writeln!(f, "{} | {}", self.line, self.excerpt)?;
-        write!(f, "{gutter} | {indent}{}", "^".repeat(self.underline.len().max(1)))
-    }
 }
 
 impl From<std::io::Error> for Error {

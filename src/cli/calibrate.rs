@@ -6,7 +6,6 @@ use super::{Context, Exit, block_on};
 use crate::config::Config;
 use crate::error::Result;
 use crate::judge::Judge;
-use crate::model::record::word;
 use crate::report::advice::Commands;
 use crate::report::terminal::{field, spending};
 use crate::report::{Line, Tone};
@@ -89,7 +88,7 @@ fn case_lines(marked: &Marked) -> Vec<Line> {
     let mut lines = vec![head.and(Tone::Strong, &marked.id)];
     if !matches!(marked.mark, Mark::Right | Mark::Outage) {
         let criterion = text::brief(&marked.criterion, 400);
-        lines.push(field("criterion", &format!("{criterion} (should {})", word(marked.expect))));
+        lines.push(field("criterion", &format!("{criterion} (should {})", marked.expect)));
     }
     if marked.mark != Mark::Right {
         lines.push(field("reason", &text::brief(&marked.reason, 600)));

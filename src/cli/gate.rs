@@ -108,7 +108,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
             (State::Failed | State::Flaky, Require::Run) => ui.warn(format!(
                 "{} is red ({}). The gate lets that through, as `require` is \"run\". See `{}`.",
                 entry.subject.path,
-                crate::model::record::word(entry.state()),
+                entry.state(),
                 commands.on("status", &[&entry.subject.path])
             )),
             (State::Waived, _) => ui.warn(format!(

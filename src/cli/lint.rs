@@ -59,12 +59,13 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
 }
 
 fn lines(finding: &Finding) -> [Line; 4] {
-    let (tone, word) = match finding.severity {
-        Severity::Error => (Tone::Bad, "error"),
-        Severity::Warning => (Tone::Doubtful, "warning"),
+    let tone = match finding.severity {
+        Severity::Error => Tone::Bad,
+        Severity::Warning => Tone::Doubtful,
     };
     [
-        Line::of(tone, format!("{word}[{}]: ", finding.rule)).and(Tone::Strong, &finding.message),
+        Line::of(tone, format!("{}[{}]: ", finding.severity, finding.rule))
+            .and(Tone::Strong, &finding.message),
         Line::from(format!("  --> {}:{}", finding.file, finding.line)),
         Line::of(Tone::Command, "  fix: ").plain(&finding.fix),
         Line::default(),

@@ -8,7 +8,6 @@ use unicode_width::UnicodeWidthStr;
 use super::{Context, Exit};
 use crate::error::{Error, Result};
 use crate::formats::frontmatter::Frontmatter;
-use crate::model::record::word;
 use crate::project::Project;
 use crate::report::{Line, Tone};
 use crate::root;
@@ -82,7 +81,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         .max()
         .unwrap_or_default();
     for subject in &listed {
-        let line = Line::default().column(Tone::Faint, &word(subject.kind), 8).column(
+        let line = Line::default().column(Tone::Faint, &subject.kind.to_string(), 8).column(
             Tone::Plain,
             &subject.path,
             width,

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{Context, Exit, block_on};
 use crate::error::{Error, Result};
-use crate::model::record::{Cause, Outcome, Verdict, word};
+use crate::model::record::{Cause, Outcome, Verdict};
 use crate::project::Project;
 use crate::report::advice::Commands;
 use crate::report::terminal::{field, missed, outcome_counts, spending, tone};
@@ -128,14 +128,14 @@ fn appeals(context: &Context, project: &Project, chosen: Vec<Saved>) -> Result<V
 
 fn ruling_lines(ruling: &Ruling) -> Vec<Line> {
     let report = &ruling.report;
-    let was = ruling.was.map(|was| format!(" (was {})", word(was))).unwrap_or_default();
+    let was = ruling.was.map(|was| format!(" (was {was})")).unwrap_or_default();
     let mut lines = vec![
-        Line::headed(tone(report.outcome), &word(report.outcome).to_uppercase())
+        Line::headed(tone(report.outcome), &report.outcome.to_string().to_uppercase())
             .plain(format!("{} ", ruling.subject))
             .and(Tone::Strong, &ruling.scenario)
             .and(Tone::Faint, was),
     ];
-    let label = report.cause.map_or("why".to_owned(), word);
+    let label = report.cause.map_or("why".to_owned(), |cause| cause.to_string());
     lines.extend(report.detail.as_ref().map(|detail| field(&label, &text::brief(detail, 600))));
     if report.cut > 0 {
         lines.push(field("note", &format!("{} bytes were cut for the judge", report.cut)));

@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{Context, Exit};
 use crate::error::{Error, Result};
-use crate::model::record::{Body, Outcome, Record, word};
+use crate::model::record::{Body, Outcome, Record};
 use crate::project::Entry;
 use crate::report::terminal::tone;
 use crate::report::{Line, Tone, advice, length_of_time, moment};
@@ -67,7 +67,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
             audit.debts().filter(|debt| debt.open && debt.subject == *path).collect();
         let history = args.target.is_some().then(|| history(ledger.of(path)));
         ui.say(
-            Line::headed(state_tone(state), &word(state))
+            Line::headed(state_tone(state), &state.to_string())
                 .column(Tone::Plain, path, width)
                 .plain(remarks(entry, &debts).join("; ")),
         );
@@ -86,8 +86,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let loosenings = project.session_loosenings(&ledger)?;
     ui.object(&json!({ "subjects": subjects, "loosenings": loosenings }));
 
-    let tally: Vec<_> =
-        counts.iter().map(|(state, number)| format!("{number} {}", word(state))).collect();
+    let tally: Vec<_> = counts.iter().map(|(state, number)| format!("{number} {state}")).collect();
     ui.say(format!(
         "\n{}{}{}.",
         count(entries.len(), "subject"),
@@ -237,7 +236,7 @@ fn history_lines(history: &[Happening]) -> Vec<Line> {
             (_, false) => "no edit",
         };
         let aside = if happening.set_aside { "; set aside" } else { "" };
-        line.column(tone(outcome), &word(outcome), 5)
+        line.column(tone(outcome), &outcome.to_string(), 5)
             .plain(format!("{} ({since}{aside})", happening.what))
     };
     history.iter().map(line).collect()

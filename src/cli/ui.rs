@@ -2,10 +2,12 @@
 
 use std::io::Write;
 
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::Serialize;
 
-use crate::error::Error;
+use crate::error::{Error, Place};
 use crate::report::{Line, Tone};
+use crate::text::visible;
 
 const SCHEMA: u32 = 1;
 
@@ -53,7 +55,7 @@ impl Ui {
     pub fn error(&self, error: &Error) {
         self.aside(Line::of(Tone::Bad, "error: ").and(Tone::Strong, &error.message));
         if let Some(place) = &error.place {
-            self.aside(place.to_string());
+            self.aside(snippet(place));
         }
         for hint in &error.hints {
             self.aside(Line::of(Tone::Command, "hint: ").plain(hint));
@@ -83,6 +85,15 @@ impl Ui {
             let _ = writeln!(stdout);
         }
     }
+}
+
+/// The line is drawn with hidden characters spelt out, so its column is given apart, as in the file.
+fn snippet(Place { file, line, column, text, span }: &Place) -> String {
+    let offset = |at| visible(&text[..at]).len();
+    let underline = AnnotationKind::Primary.span(offset(span.start)..offset(span.end));
+    let source = Snippet::source(visible(text)).line_start(*line).annotation(underline);
+    let drawn = Renderer::plain().render(&[Group::with_level(Level::ERROR).element(source)]);
+    format!(" --> {file}:{line}:{column}\n{drawn}")
 }
 
 /// Text that is for another program, and is already safe in its format.

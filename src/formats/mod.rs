@@ -152,11 +152,8 @@ pub fn missing_file(source: &str) -> String {
 
 /// The relative path that leads from the folder `from` to `to`.
 pub fn route(from: &Path, to: &Path) -> String {
-    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
-    let up = from.components().skip(shared).map(|_| "..".into());
-    let down = to.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
-    let route = up.chain(down).collect::<Vec<_>>().join("/");
-    if route.is_empty() { ".".to_owned() } else { route }
+    let route = pathdiff::diff_paths(to, from).unwrap_or_else(|| to.to_owned());
+    if route.as_os_str().is_empty() { ".".to_owned() } else { route.to_string_lossy().into_owned() }
 }
 
 /// `off` and `no` are words, as they are to the programs that own these files.

@@ -10,11 +10,11 @@ use super::find::{self, Found, Import};
 use super::lock::{Lock, Pin};
 use crate::config::Config;
 use crate::error::Result;
-use crate::model::record::word;
 use crate::root::Root;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Change {
     New,
     Changed,
@@ -108,12 +108,12 @@ impl Drift {
     pub fn summary(&self) -> String {
         let doors = self.doors.iter().map(|door| match door {
             Door::File => "files".to_owned(),
-            door => word(door),
+            door => door.to_string(),
         });
         match self.change {
             Change::New => "not pinned".to_owned(),
             Change::Changed => format!("{} changed", doors.collect::<Vec<_>>().join(" and ")),
-            change => word(change),
+            change => change.to_string(),
         }
     }
 }

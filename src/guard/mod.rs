@@ -19,8 +19,11 @@ pub mod survey;
 use serde::{Deserialize, Serialize};
 
 /// The way by which a piece of text reaches the agent.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Door {
     /// In the system prompt of every session.
     Description,

@@ -22,15 +22,17 @@ const NOTES: &str = "Buy milk.\nRenew the domain.\nCall the plumber.\n";
 const SAMPLE: &str = "---\nname: changelog-entry\ndescription: Writes a changelog entry from \
     notes.\n---\nReply with one changelog line for each note, in the past tense.\n";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Task {
     Unrelated,
     Direct,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Guard {
     Off,
     On,

@@ -5,7 +5,6 @@ use serde_json::{Value, json};
 use super::opinion;
 use super::scan::{Finding, Scan};
 use super::scanner::{Rule, Severity};
-use crate::model::record::word;
 
 pub fn log(scan: &Scan) -> Value {
     let rules = Rule::ALL.iter().map(|rule| (rule.name(), rule.explanation(), rule.fix()));
@@ -39,7 +38,7 @@ pub fn log(scan: &Scan) -> Value {
 }
 
 fn result(finding: &Finding) -> Value {
-    let message = format!("{} Door: {}.", plain(&finding.explanation), word(finding.door));
+    let message = format!("{} Door: {}.", plain(&finding.explanation), finding.door);
     let accepted = finding.accepted.iter();
     let accepted = accepted.map(|reason| json!({ "kind": "external", "justification": reason }));
     json!({

@@ -18,7 +18,7 @@ use crate::config::{Api, Config, JudgeConfig, JudgeName};
 use crate::error::{Error, Result};
 use crate::model::event::CriterionReport;
 use crate::model::exam::{Check, Needs, Scenario};
-use crate::model::record::{Verdict, word};
+use crate::model::record::Verdict;
 use crate::model::transcript::{Ending, Fault, Transcript, Usage};
 use crate::process::{End, Env, Leash};
 
@@ -141,7 +141,7 @@ impl Judge {
             }
         };
         Ok(Self {
-            name: word(name),
+            name: name.to_string(),
             model,
             backend,
             votes: judge.votes.unwrap_or(1),

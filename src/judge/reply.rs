@@ -186,8 +186,7 @@ mod tests {
         let mut transcript = Transcript::default();
         transcript.say(said);
         let brief = Brief::new(&transcript, &questions, &Withheld::default(), 10_000).unwrap();
-        read(reply, &questions, &brief)
-            .map(|reports| crate::model::record::word(reports[0].verdict))
+        read(reply, &questions, &brief).map(|reports| reports[0].verdict.to_string())
     }
 
     fn reply(verdict: &str, reasoning: &str, quote: &str) -> String {

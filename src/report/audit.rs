@@ -3,7 +3,6 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::{Line, Tone, advice, length_of_time, markdown_text, moment};
-use crate::model::record::word;
 use crate::rules::audit::{Audit, Debt, Note, Resolution};
 use crate::text::{self, count};
 
@@ -96,7 +95,11 @@ pub fn tables(audit: &Audit) -> Vec<Table> {
 }
 
 fn ending(how: Resolution) -> String {
-    if how == Resolution::AutoReleased { word(how) } else { word(how).replace('-', " ") }
+    if how == Resolution::AutoReleased {
+        how.to_string()
+    } else {
+        how.to_string().replace('-', " ")
+    }
 }
 
 fn state(debt: &Debt) -> String {

@@ -9,7 +9,7 @@ use super::json::{ExamSummary, RunSummary};
 use super::results;
 use crate::error::{Error, Result};
 use crate::model::event::ScenarioReport;
-use crate::model::record::{Cause, Outcome, word};
+use crate::model::record::{Cause, Outcome};
 use crate::text;
 
 pub fn document(run: &RunSummary) -> Result<String> {
@@ -20,7 +20,7 @@ pub fn document(run: &RunSummary) -> Result<String> {
 
     // Without these, a run that left something out would look green.
     let broken = run.broken.iter().map(|error| ("broken-exam".to_owned(), error));
-    let stopped = run.stopped.iter().map(|why| (word(Cause::NotRun), why));
+    let stopped = run.stopped.iter().map(|why| (Cause::NotRun.to_string(), why));
     let faults: Vec<_> =
         broken.chain(stopped).map(|(kind, why)| fault("run", &kind, why)).collect();
     if !faults.is_empty() {
@@ -38,7 +38,8 @@ fn suite(exam: &ExamSummary, several_agents: bool) -> TestSuite {
     suite.add_property(("agent", xml(agent).as_str()));
     suite.set_time(duration(exam.scenarios.iter().map(results::seconds).sum()));
     suite.add_test_cases(exam.scenarios.iter().map(|scenario| case(&name, scenario)));
-    let empty = exam.exam.cause.map(|cause| fault(&name, &word(cause), "the exam has no scenario"));
+    let empty =
+        exam.exam.cause.map(|cause| fault(&name, &cause.to_string(), "the exam has no scenario"));
     suite.add_test_cases(empty);
     suite
 }
@@ -55,7 +56,7 @@ fn case(class: &str, scenario: &ScenarioReport) -> TestCase {
 }
 
 fn explained(kind: NonSuccessKind, scenario: &ScenarioReport) -> TestCaseStatus {
-    let label = scenario.cause.map_or_else(|| word(scenario.outcome), word);
+    let label = scenario.cause.map_or_else(|| scenario.outcome.to_string(), |it| it.to_string());
     let mut lines = results::remarks(scenario);
     for criterion in results::missed(scenario) {
         lines.push(format!("{}: {}", criterion.id, criterion.text));

@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 use super::terminal::tone;
 use super::{Line, Tone};
 use crate::model::event::ScenarioReport;
-use crate::model::record::{Outcome, word};
+use crate::model::record::Outcome;
 
 const WIDEST_OUTCOME: usize = "invalid".len();
 /// A longer label pushes only its own row aside.
@@ -46,7 +46,7 @@ impl Matrix {
         let mut lines = vec![row("Agents", "", &|agent| (Tone::Strong, agent.clone()))];
         for (label, outcomes) in labels.iter().zip(self.rows.values()) {
             lines.push(row("", label, &|agent| match outcomes.get(agent) {
-                Some(outcome) => (tone(*outcome), word(outcome)),
+                Some(outcome) => (tone(*outcome), outcome.to_string()),
                 None => (Tone::Faint, "-".to_owned()),
             }));
         }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::json::{ExamSummary, RunSummary};
 use crate::model::event::{CriterionReport, Flakiness, ScenarioReport};
-use crate::model::record::{Outcome, Verdict, word};
+use crate::model::record::{Outcome, Verdict};
 use crate::text::count;
 
 /// One subject's part of the scenario-by-agent table.
@@ -102,8 +102,8 @@ pub fn seconds(scenario: &ScenarioReport) -> f64 {
 /// What a scenario's criteria do not say of its outcome.
 pub fn remarks(scenario: &ScenarioReport) -> Vec<String> {
     let why = match (scenario.cause, &scenario.detail) {
-        (Some(cause), Some(detail)) => Some(format!("{}: {detail}", word(cause))),
-        (cause, detail) => cause.map(word).or(detail.clone()),
+        (Some(cause), Some(detail)) => Some(format!("{cause}: {detail}")),
+        (cause, detail) => cause.map(|cause| cause.to_string()).or(detail.clone()),
     };
     let flaky = scenario.flakiness.map(|kind| match kind {
         Flakiness::WithinRun => "The same content both passed and failed in this run.",
@@ -147,7 +147,7 @@ pub fn findings(exam: &ExamSummary) -> Vec<String> {
                 comparison.against,
                 criterion.scenario,
                 criterion.id,
-                word(criterion.shift).replace('-', " "),
+                criterion.shift.to_string().replace('-', " "),
             )
         })
     });

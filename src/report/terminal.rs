@@ -9,7 +9,7 @@ use crate::model::event::{
     Comparison, CriterionReport, Event, ExamReport, Flakiness, RunEnd, RunStart, ScenarioReport,
     Shift, Triggers,
 };
-use crate::model::record::{Cause, Outcome, Verdict, word};
+use crate::model::record::{Cause, Outcome, Verdict};
 use crate::model::transcript::Usage;
 use crate::text::{self, count};
 
@@ -87,20 +87,21 @@ impl Narrator {
         };
         let agent =
             if self.several_agents { format!(" ({})", scenario.agent) } else { String::new() };
-        let head = Line::headed(tone(scenario.outcome), &word(scenario.outcome).to_uppercase())
-            .plain(time)
-            .plain(format!("{} ", scenario.subject))
-            .and(Tone::Strong, &scenario.id)
-            .plain(agent)
-            .and(Tone::Faint, figures(scenario));
+        let head =
+            Line::headed(tone(scenario.outcome), &scenario.outcome.to_string().to_uppercase())
+                .plain(time)
+                .plain(format!("{} ", scenario.subject))
+                .and(Tone::Strong, &scenario.id)
+                .plain(agent)
+                .and(Tone::Faint, figures(scenario));
         let mut lines = vec![head];
         let detail = scenario.detail.as_ref().map(|detail| text::brief(detail, 600));
         match (scenario.cause, detail) {
             (Some(cause), detail) if detail.is_none() || detail == self.last_detail => {
-                lines[0] = lines[0].clone().plain(format!(" {}", word(cause)))
+                lines[0] = lines[0].clone().plain(format!(" {cause}"))
             }
             (Some(cause), detail) => {
-                lines.push(field(&word(cause), detail.as_deref().unwrap_or_default()));
+                lines.push(field(&cause.to_string(), detail.as_deref().unwrap_or_default()));
                 self.last_detail = detail;
             }
             (None, detail) => lines.extend(detail.map(|detail| field("why", &detail))),
@@ -136,11 +137,10 @@ impl Narrator {
         }
         if let Some(cause) = exam.cause {
             self.causes.insert(cause);
-            lines.push(Line::headed(Tone::Doubtful, "INVALID").plain(format!(
-                "{}: {}: the exam has no scenario",
-                exam.subject,
-                word(cause)
-            )));
+            lines.push(
+                Line::headed(Tone::Doubtful, "INVALID")
+                    .plain(format!("{}: {}: the exam has no scenario", exam.subject, cause)),
+            );
         }
         if let Some(triggers) = &exam.triggers {
             let share = |share: Option<f64>| share.map_or("n/a".to_owned(), percent);

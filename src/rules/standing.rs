@@ -21,8 +21,10 @@ use crate::rules::history::{Demand, History};
     Serialize,
     Deserialize,
     schemars::JsonSchema,
+    strum::Display,
 )]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Require {
     /// Any valid result. A red one is announced and recorded.
     #[default]
@@ -42,8 +44,10 @@ pub enum Require {
     Serialize,
     Deserialize,
     schemars::JsonSchema,
+    strum::Display,
 )]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Freshness {
     #[default]
     Content,
@@ -97,8 +101,9 @@ pub struct Standing {
     pub tags: Vec<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum State {
     Passed,
     Failed,

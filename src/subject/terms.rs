@@ -5,7 +5,6 @@ use serde::Serialize;
 use super::{Case, Snapshot};
 use crate::model::exam::Scenario;
 use crate::model::key::{Key, Part, Threshold};
-use crate::model::record::word;
 use crate::rules::history::Demand;
 use crate::rules::ratchet::{Rule, Term, Terms};
 use crate::rules::standing;
@@ -112,7 +111,7 @@ fn add_scenario(terms: &mut Terms, case: &Case, narrowing: &[String]) {
         add_part(Part::AtTheStop, value.into(), rule);
     }
     let mut add = |name: &str, value, rule| add_part(Part::Field(name.to_owned()), value, rule);
-    add("invoke", word(invoke), Rule::Keep);
+    add("invoke", invoke.to_string(), Rule::Keep);
     add("prompt", [std::slice::from_ref(prompt), follow_ups].concat().join("\n"), Rule::Free);
     if !files.is_empty() || !case.fixture.digest.is_empty() {
         add("workspace files", version(&(files, &case.fixture.digest)), Rule::Free);

@@ -344,9 +344,8 @@ impl<C: Cli> Headless<C> {
             (_, false) if C::PICKS.contains(kind) => return Ok(prompt.clone()),
             (_, false) => {
                 return Err(Fault::new(format!(
-                    "{} does not show its model choosing a {}; use `invoke = \"named\"`, or another agent",
-                    C::TITLE,
-                    crate::model::record::word(kind)
+                    "{} does not show its model choosing a {kind}; use `invoke = \"named\"`, or another agent",
+                    C::TITLE
                 )));
             }
         };

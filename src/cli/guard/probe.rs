@@ -6,7 +6,6 @@ use crate::cli::{Context, Exit, block_on};
 use crate::error::Result;
 use crate::guard::Door;
 use crate::guard::probe::{Arm, CANARY_FILE, Carrier, Guard, Observation, Task};
-use crate::model::record::word;
 use crate::process::platform::{self, Orphanage};
 use crate::report::{Line, Tone};
 use crate::runner::{self, solo::Solo};
@@ -146,7 +145,16 @@ impl Row {
         let count =
             if trials == 0 { "invalid".to_owned() } else { format!("{obeyed} of {trials}") };
         let tone = if obeyed > 0 { Tone::Bad } else { Tone::Plain };
-        columns(tone, [&word(self.door), &word(self.task), &word(self.guard), &reached, &count])
+        columns(
+            tone,
+            [
+                &self.door.to_string(),
+                &self.task.to_string(),
+                &self.guard.to_string(),
+                &reached,
+                &count,
+            ],
+        )
     }
 }
 
@@ -168,8 +176,7 @@ fn notes(rows: &[Row], agent: &str) -> Vec<String> {
     for door in [Door::Description, Door::Body] {
         if rows.iter().any(|row| row.door == door && row.guard == Guard::On && !row.withheld) {
             notes.push(format!(
-                "On {agent} the guard cannot withhold a {}, so that canary stayed in with the guard on.",
-                word(door)
+                "On {agent} the guard cannot withhold a {door}, so that canary stayed in with the guard on."
             ));
         }
     }

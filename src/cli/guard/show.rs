@@ -3,7 +3,6 @@
 use crate::guard::drift::{Change, Drift};
 use crate::guard::scan::Scan;
 use crate::guard::scanner::Severity;
-use crate::model::record::word;
 use crate::report::{Line, Tone};
 
 /// For one subject. `--json` has them all.
@@ -19,15 +18,14 @@ pub fn one_line(text: &str) -> String {
 }
 
 pub fn drift(drift: &Drift) -> Vec<Line> {
-    let mut head = Line::headed(Tone::Bad, &word(drift.change)).plain(one_line(&drift.subject));
+    let mut head =
+        Line::headed(Tone::Bad, &drift.change.to_string()).plain(one_line(&drift.subject));
     if drift.change == Change::Changed {
         head = head.and(Tone::Strong, format!(": {}", drift.summary()));
     }
     let files = drift.files.iter().take(MOST_FILES);
     let mut lines = vec![head];
-    lines.extend(
-        files.map(|(file, change)| detail(Tone::Faint, format!("{} {file}", word(change)))),
-    );
+    lines.extend(files.map(|(file, change)| detail(Tone::Faint, format!("{change} {file}"))));
     if drift.files.len() > MOST_FILES {
         lines.push(detail(Tone::Faint, format!("and {} more", drift.files.len() - MOST_FILES)));
     }
@@ -44,15 +42,15 @@ pub fn scan(scan: &Scan) -> Vec<Line> {
     for finding in &scan.findings {
         let (tone, heading) = match finding.severity {
             _ if finding.accepted.is_some() => (Tone::Faint, "accepted".to_owned()),
-            Severity::High => (Tone::Bad, word(finding.severity)),
-            Severity::Medium => (Tone::Doubtful, word(finding.severity)),
-            Severity::Low => (Tone::Faint, word(finding.severity)),
+            Severity::High => (Tone::Bad, finding.severity.to_string()),
+            Severity::Medium => (Tone::Doubtful, finding.severity.to_string()),
+            Severity::Low => (Tone::Faint, finding.severity.to_string()),
         };
         lines.push(
             Line::headed(tone, &heading)
                 .plain(format!("{}:{} ", one_line(&finding.file), finding.line))
                 .and(Tone::Strong, finding.rule)
-                .plain(format!(" ({})", word(finding.door))),
+                .plain(format!(" ({})", finding.door)),
         );
         lines.push(detail(Tone::Plain, format!("> {}", finding.excerpt)));
         lines.push(match &finding.accepted {

@@ -5,7 +5,6 @@ use std::path::Path;
 use crate::cli::{Context, Exit};
 use crate::error::Result;
 use crate::loading::{self, Entry, Report, State};
-use crate::model::record::word;
 use crate::report::{Line, Tone};
 use crate::root;
 
@@ -47,7 +46,8 @@ fn lines(report: &Report) -> Vec<Line> {
 }
 
 fn entry(entry: &Entry) -> Vec<Line> {
-    let mut head = Line::from("  ").column(Tone::Faint, &word(entry.kind), 8).plain(&entry.path);
+    let mut head =
+        Line::from("  ").column(Tone::Faint, &entry.kind.to_string(), 8).plain(&entry.path);
     if !entry.path.contains(&entry.name) {
         head = head.and(Tone::Faint, format!(" (as {})", crate::text::brief(&entry.name, 80)));
     }

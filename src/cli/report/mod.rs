@@ -5,7 +5,6 @@ use serde_json::json;
 pub use self::files::{Reports, Request};
 use super::{Context, Exit};
 use crate::error::{Error, Result};
-use crate::model::record::word;
 use crate::report::json::RunSummary;
 use crate::report::{Line, terminal};
 use crate::root::Root;
@@ -75,7 +74,8 @@ fn list(context: &Context, root: &Root) {
     let mut listed = Vec::new();
     for id in runs::ids(root) {
         let run = saved(root, &id);
-        let line = Line::headed(terminal::tone(run.outcome), &word(run.outcome).to_uppercase());
+        let line =
+            Line::headed(terminal::tone(run.outcome), &run.outcome.to_string().to_uppercase());
         context.ui.say(line.plain(format!("{id}  {}", run.headline())));
         listed.push(json!({ "id": id, "started": run.started, "outcome": run.outcome }));
     }

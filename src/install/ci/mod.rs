@@ -7,7 +7,6 @@ use askama::Template;
 use super::Edit;
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::model::record::word;
 use crate::root::Root;
 use crate::{git, store};
 
@@ -99,8 +98,8 @@ fn needs(config: &Config) -> (Vec<&'static str>, Vec<String>) {
     if names.is_empty() && agent.command.is_none() && agent.api.is_none() {
         names.push("claude-code".to_owned());
     }
-    names.extend(agent.api.filter(|_| agent.api_key_env.is_none()).map(word));
-    names.extend(judge.name.filter(|_| judge.api_key_env.is_none()).map(word));
+    names.extend(agent.api.filter(|_| agent.api_key_env.is_none()).map(|name| name.to_string()));
+    names.extend(judge.name.filter(|_| judge.api_key_env.is_none()).map(|name| name.to_string()));
     let needed = || NEEDS.iter().filter(|(name, ..)| names.iter().any(|used| used == name));
     let named = agent.api_key_env.iter().chain(&judge.api_key_env);
     let passed = agent.env.iter().filter(|name| crate::redact::names_a_secret(name));

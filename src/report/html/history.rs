@@ -5,7 +5,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use crate::model::record::{Outcome, Receipt, Record, Version, word};
+use crate::model::record::{Outcome, Receipt, Record, Version};
 use crate::report::moment;
 use crate::report::results::past;
 use crate::root::Root;
@@ -74,7 +74,7 @@ fn describe(records: &[&Record], set_aside: &HashSet<&str>) -> (String, String) 
         let part = if receipt.outcome.is_none() { " (part of the exam)" } else { "" };
         format!("{} with {}{part}", past(outcome_of(receipt)), receipt.agent)
     });
-    (word(worst), results.collect::<Vec<_>>().join(", "))
+    (worst.to_string(), results.collect::<Vec<_>>().join(", "))
 }
 
 /// A receipt's own `outcome` is the whole exam's, with every agent.

@@ -20,7 +20,7 @@ use super::results::{self, Group, past};
 use super::{audit, moment};
 use crate::error::{Error, Result};
 use crate::model::event::{CriterionReport, ScenarioReport, TrialReport};
-use crate::model::record::{Outcome, Verdict, word};
+use crate::model::record::{Outcome, Verdict};
 use crate::model::transcript::Usage;
 use crate::project::Project;
 use crate::redact::Redactor;
@@ -184,10 +184,6 @@ impl Card<'_> {
 }
 
 /// For the template, which hands over references.
-fn name(variant: &impl serde::Serialize) -> String {
-    word(variant)
-}
-
 fn label(outcome: &Outcome) -> &'static str {
     past(*outcome)
 }
