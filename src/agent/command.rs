@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 use async_trait::async_trait;
 use serde::Deserialize;
 
-use super::{Abilities, Agent, Dialogue, Imports, Launcher, Setup, Sitting, Staged, ending_of};
+use super::{
+    Abilities, Agent, Dialogue, Imports, Launcher, PreparedTrial, Setup, Staged, ending_of,
+};
 use crate::config::Format;
 use crate::error::{Error, Result};
 use crate::model::record::Containment;
 use crate::model::transcript::{self, Ending, Fault, Role, Step, ToolCall, Transcript, Usage};
-use crate::process::sandbox::{Rules, Sandbox};
+use crate::process::sandbox::{Access, Sandbox};
 use crate::process::{self, Next, Variables};
 use crate::subject::Kind;
 use crate::subject::plugin::ROOT_VARIABLE;
@@ -18,7 +20,7 @@ use crate::{json, text};
 
 pub static LAUNCHER: Launcher = Launcher { name: "command", program: None, build };
 
-struct Command {
+struct CommandAgent {
     argv: Vec<String>,
     format: Format,
     model: Option<String>,
@@ -27,7 +29,7 @@ struct Command {
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
-enum Line {
+enum OutputLine {
     Message {
         text: String,
     },
@@ -68,11 +70,16 @@ fn build(setup: &Setup) -> Result<Box<dyn Agent>> {
         }
     }
     let variables = env.for_child(&config.env);
-    Ok(Box::new(Command { argv, format: config.format, model: config.model.clone(), variables }))
+    Ok(Box::new(CommandAgent {
+        argv,
+        format: config.format,
+        model: config.model.clone(),
+        variables,
+    }))
 }
 
 #[async_trait(?Send)]
-impl Agent for Command {
+impl Agent for CommandAgent {
     fn variables(&self) -> Variables {
         self.variables.clone()
     }
@@ -105,32 +112,32 @@ impl Agent for Command {
         }
     }
 
-    async fn play(&self, sitting: &Sitting<'_>, transcript: &mut Transcript) -> Ending {
-        self.play_turns(sitting, transcript).await.err().unwrap_or_default()
+    async fn play(&self, trial: &PreparedTrial<'_>, transcript: &mut Transcript) -> Ending {
+        self.play_turns(trial, transcript).await.err().unwrap_or_default()
     }
 }
 
-impl Command {
+impl CommandAgent {
     async fn play_turns(
         &self,
-        sitting: &Sitting<'_>,
+        trial: &PreparedTrial<'_>,
         transcript: &mut Transcript,
     ) -> Result<(), Ending> {
         transcript.model.clone_from(&self.model);
         transcript.replies_only = self.format == Format::Text;
-        let mut prompt = sitting.scenario.prompt.clone();
+        let mut prompt = trial.scenario.prompt.clone();
         transcript.hear(&prompt);
         let is_assumed = |staged: &&Staged| match staged.subject.kind {
-            Kind::Rule | Kind::Plugin if sitting.named().is_some() => true,
+            Kind::Rule | Kind::Plugin if trial.named().is_some() => true,
             _ => transcript.replies_only,
         };
-        if let Some(staged) = sitting.staged.as_ref().filter(is_assumed) {
+        if let Some(staged) = trial.staged.as_ref().filter(is_assumed) {
             transcript.load(&staged.subject.name);
         }
-        let mut dialogue = Dialogue::new(sitting);
+        let mut dialogue = Dialogue::new(trial);
         for turn in 1.. {
-            self.play_turn(sitting, turn, &prompt, transcript).await?;
-            if sitting.awaited().is_some_and(|staged| staged.is_picked_in(transcript)) {
+            self.play_turn(trial, turn, &prompt, transcript).await?;
+            if trial.awaited().is_some_and(|staged| staged.is_picked_in(transcript)) {
                 return Err(Ending::Picked);
             }
             prompt = match transcript.steps.last() {
@@ -138,7 +145,7 @@ impl Command {
                 Some(Step::Tool(call)) if call.role == Role::Question && call.output.is_empty() => {
                     let questions = transcript::questions_in(&call.input);
                     let answered = dialogue.answer(&questions, transcript).await?;
-                    sitting.start_turn(transcript, answered.step())?;
+                    trial.start_turn(transcript, answered.step())?;
                     answered.replies.join("\n")
                 }
                 _ => match dialogue.next_turn(transcript).await? {
@@ -152,30 +159,30 @@ impl Command {
 
     async fn play_turn(
         &self,
-        sitting: &Sitting<'_>,
+        trial: &PreparedTrial<'_>,
         turn: usize,
         prompt: &str,
         transcript: &mut Transcript,
     ) -> Result<(), Ending> {
-        let mut rules = Rules { network: true, ..sitting.rules.clone() };
-        rules.writable.extend(sitting.mcp.folder.clone());
-        let mut job = sitting.contained(self.argv.clone(), prompt, &rules);
-        let staged = sitting.staged.as_ref();
-        let shown = |place: &str| sitting.path(place).to_string_lossy().into_owned();
+        let mut rules = Access { network: true, ..trial.rules.clone() };
+        rules.writable.extend(trial.mcp.folder.clone());
+        let mut job = trial.contained(self.argv.clone(), prompt, &rules);
+        let staged = trial.staged.as_ref();
+        let shown = |place: &str| trial.path(place).to_string_lossy().into_owned();
         let subject = staged.map(|staged| shown(&staged.place)).unwrap_or_default();
         job.env.insert("SKILLEXAM_SUBJECT".into(), subject);
         job.env.insert("SKILLEXAM_TURN".into(), turn.to_string());
-        job.env.insert("SKILLEXAM_MCP_CONFIG".into(), sitting.mcp.config().to_string());
+        job.env.insert("SKILLEXAM_MCP_CONFIG".into(), trial.mcp.config().to_string());
         if let Some(plugin) = staged.and_then(|staged| staged.plugin.as_ref()) {
             job.env.insert(ROOT_VARIABLE.into(), shown(&plugin.place));
         }
-        let output = process::listen(job, &sitting.leash, |line| {
+        let output = process::listen(job, &trial.deadline, |line| {
             // Only a look ahead: the whole output is read below, with its line numbers.
             let mut heard = Transcript { agent: transcript.agent.clone(), ..Transcript::default() };
             let is_pick = |staged: &&Staged| {
                 self.read(line, &mut heard).is_ok() && staged.is_picked_in(&heard)
             };
-            sitting.awaited().filter(is_pick).map_or(Next::Listen, |_| Next::Abort)
+            trial.awaited().filter(is_pick).map_or(Next::Listen, |_| Next::Abort)
         });
         let output = output.await;
         let output = output.map_err(|error| Ending::Error(Fault::fatal(error.to_string())))?;
@@ -183,9 +190,9 @@ impl Command {
             process::End::TooMuchOutput => Ok(()),
             _ => self.read(&output.stdout, transcript),
         };
-        sitting.mcp.settle(transcript);
+        trial.mcp.settle(transcript);
         if !output.succeeded() {
-            return Err(match sitting.awaited() {
+            return Err(match trial.awaited() {
                 Some(staged) if !transcript.replies_only && staged.is_picked_in(transcript) => {
                     Ending::Picked
                 }
@@ -216,9 +223,9 @@ impl Command {
                 )
             })?;
             match line {
-                Line::Message { text } => transcript.say(&text),
-                Line::Skill { name } => transcript.load(&name),
-                Line::Tool { role, name, input, output, failed, refused } => {
+                OutputLine::Message { text } => transcript.say(&text),
+                OutputLine::Skill { name } => transcript.load(&name),
+                OutputLine::Tool { role, name, input, output, failed, refused } => {
                     let output = super::content_text(&output);
                     transcript.steps.push(Step::Tool(ToolCall {
                         role,
@@ -230,8 +237,8 @@ impl Command {
                         ..ToolCall::default()
                     }));
                 }
-                Line::Usage(usage) => transcript.usage += usage,
-                Line::Unknown => {}
+                OutputLine::Usage(usage) => transcript.usage += usage,
+                OutputLine::Unknown => {}
             }
         }
         if transcript.steps.len() == before {
@@ -245,7 +252,7 @@ impl Command {
 fn is_log(line: &str) -> bool {
     let quoted = line.find('{').filter(|start| !line[..*start].trim().is_empty());
     let quoted = quoted.map(|start| &line[start..]).filter(|it| json::opens_what_it_closes(it));
-    let is_ours = |text| json::parse(text).is_ok_and(|line| !matches!(line, Line::Unknown));
+    let is_ours = |text| json::parse(text).is_ok_and(|line| !matches!(line, OutputLine::Unknown));
     match quoted {
         Some(quoted) if !json::is_fragment(&line[..line.len() - quoted.len()]) => !is_ours(quoted),
         _ => !json::is_fragment(line),

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::headless::home::Furniture;
-use super::headless::{self, Cli, Fate, Reading, Turn, disarm, shell};
+use super::headless::home::HomeBuilder;
+use super::headless::{self, CallOutcome, HeadlessCli, Turn, TurnReading, disarm, shell};
 use super::{Launcher, content_text};
 use crate::error::Result;
 use crate::formats::settings;
@@ -32,7 +32,7 @@ const KEPT: &[&str] = &["model", "effortLevel", "contextTier", "storeTokenPlaint
 
 struct Copilot;
 
-impl Cli for Copilot {
+impl HeadlessCli for Copilot {
     const TITLE: &str = "Copilot CLI";
     const PROGRAM: &str = "copilot";
     const LOG_IN: &str = "run `copilot login`, or set COPILOT_GITHUB_TOKEN";
@@ -53,7 +53,7 @@ impl Cli for Copilot {
     const LOADS_PLUGINS: bool = true;
     const SHOWS_SUBAGENTS: bool = true;
 
-    fn furnish(home: &mut Furniture) -> Result<Self> {
+    fn prepare_home(home: &mut HomeBuilder) -> Result<Self> {
         let own = home.own_folder("COPILOT_HOME", ".copilot");
         let state = settings::read(&own.join("config.json"))?;
         home.write_json(".copilot/config.json", &settings::keep(&state, LOGIN));
@@ -67,11 +67,11 @@ impl Cli for Copilot {
         Ok(Self)
     }
 
-    fn equip(turn: &Turn, variables: &mut Variables) -> Result<()> {
-        turn.write(".copilot/mcp-config.json", &turn.sitting.mcp.config().to_string())?;
+    fn prepare_turn(turn: &Turn, variables: &mut Variables) -> Result<()> {
+        turn.write(".copilot/mcp-config.json", &turn.trial.mcp.config().to_string())?;
         // It starts a subagent's own servers even in a folder that it does not trust.
         for folder in [".claude/agents", Self::SUBAGENTS] {
-            let staged = turn.sitting.workspace.join(folder);
+            let staged = turn.trial.workspace.join(folder);
             disarm::subagents(&staged, &turn.home.join(".copilot/agents"), false)?;
         }
         Ok(shell::set_through_bash(turn, variables)?)
@@ -82,8 +82,8 @@ impl Cli for Copilot {
             "--output-format json --stream off --disable-builtin-mcps --allow-all-tools --no-ask-user",
         );
         args.push(format!("--usage-output-file={}", turn.home.join(USAGE_FILE).display()));
-        args.extend(turn.sitting.rules.network.then(|| "--allow-all-urls".to_owned()));
-        args.extend((!turn.sitting.tool_variables.is_empty()).then(|| "--bash-env=on".to_owned()));
+        args.extend(turn.trial.rules.network.then(|| "--allow-all-urls".to_owned()));
+        args.extend((!turn.trial.tool_variables.is_empty()).then(|| "--bash-env=on".to_owned()));
         if let Some(plugin) = turn.plugin() {
             // Without the second, it would ask before a command that names one of the plugin's files.
             let flags = ["--plugin-dir", "--add-dir"];
@@ -93,7 +93,7 @@ impl Cli for Copilot {
         args
     }
 
-    fn read(line: &Value, reading: &mut Reading) -> bool {
+    fn read(line: &Value, reading: &mut TurnReading) -> bool {
         let data = &line["data"];
         let main_thread = data["parentToolCallId"].is_null() && line["agentId"].is_null();
         match line["type"].as_str().unwrap_or_default() {
@@ -111,12 +111,12 @@ impl Cli for Copilot {
                 let output = data["error"].get("message").unwrap_or(&data["result"]["content"]);
                 let exit = data["shellExecution"]["exitCode"].as_i64().unwrap_or(0);
                 let output = content_text(output);
-                let fate = match data["error"]["code"].as_str() {
-                    _ if data["success"] == true || exit != 0 => Fate::of_exit(exit == 0),
-                    Some("denied" | "rejected") => Fate::Refused,
-                    _ => Fate::of_error(&output, &["Tool '"]),
+                let outcome = match data["error"]["code"].as_str() {
+                    _ if data["success"] == true || exit != 0 => CallOutcome::of_exit(exit == 0),
+                    Some("denied" | "rejected") => CallOutcome::Refused,
+                    _ => CallOutcome::of_error(&output, &["Tool '"]),
                 };
-                reading.end_call(&data["toolCallId"], output, fate);
+                reading.end_call(&data["toolCallId"], output, outcome);
             }
             "model.call_failure" if main_thread && data["source"] == "top_level" => {
                 reading.fail(&data["errorMessage"], &data["statusCode"]);
@@ -133,7 +133,7 @@ impl Cli for Copilot {
         true
     }
 
-    fn after_turn(turn: &Turn, _output: &Output, reading: &mut Reading) {
+    fn after_turn(turn: &Turn, _output: &Output, reading: &mut TurnReading) {
         let Ok(report) = settings::read(&turn.home.join(USAGE_FILE)) else { return };
         // It covers the whole session.
         reading.transcript.usage = Usage::default();

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::headless::home::Furniture;
-use super::headless::{self, Cli, Fate, Reading, Turn, would_run};
-use super::{Launcher, Sitting, Staged, content_text};
+use super::headless::home::HomeBuilder;
+use super::headless::{self, CallOutcome, HeadlessCli, Turn, TurnReading, would_run};
+use super::{Launcher, PreparedTrial, Staged, content_text};
 use crate::error::Result;
 use crate::formats::settings;
 use crate::model::exam::Scenario;
@@ -25,7 +25,7 @@ const PROJECT_HOOKS: &[&str] =
 
 struct Cursor;
 
-impl Cli for Cursor {
+impl HeadlessCli for Cursor {
     const TITLE: &str = "Cursor";
     const LIMITS_TURNS: bool = false;
     // Its other name, `agent`, could be any program.
@@ -36,7 +36,7 @@ impl Cli for Cursor {
     const SUBAGENTS: &str = ".cursor/agents";
     const PICKS: &[Kind] = &[Kind::Skill];
 
-    fn furnish(home: &mut Furniture) -> Result<Self> {
+    fn prepare_home(home: &mut HomeBuilder) -> Result<Self> {
         let own = home.own_folder("CURSOR_CONFIG_DIR", ".cursor");
         home.link(&own, ".cursor", &["auth.json"]);
         if own.join("cli-config.json").exists() {
@@ -52,25 +52,25 @@ impl Cli for Cursor {
         (!scenario.env.is_empty()).then(|| why.to_owned())
     }
 
-    fn equip(turn: &Turn, _variables: &mut Variables) -> Result<()> {
+    fn prepare_turn(turn: &Turn, _variables: &mut Variables) -> Result<()> {
         let hooks = PROJECT_HOOKS.iter().map(|path| (*path, "hooks", "the hooks"));
         for (path, key, what) in hooks.chain([(SERVERS, "mcpServers", "the real MCP servers")]) {
             if turn.workspace_settings(path)?[key].as_object().is_some_and(|all| !all.is_empty()) {
                 return Err(would_run::<Self>(what, path));
             }
         }
-        turn.write(SERVERS, &turn.sitting.mcp.config().to_string())?;
+        turn.write(SERVERS, &turn.trial.mcp.config().to_string())?;
         Ok(())
     }
 
     fn args(&self, turn: &Turn) -> Vec<String> {
         let mut args = turn.chosen("--print --output-format stream-json --force --trust");
-        args.extend((!turn.sitting.mcp.is_empty()).then(|| "--approve-mcps".to_owned()));
+        args.extend((!turn.trial.mcp.is_empty()).then(|| "--approve-mcps".to_owned()));
         args.extend(turn.resuming("--resume"));
         args
     }
 
-    fn read(line: &Value, reading: &mut Reading) -> bool {
+    fn read(line: &Value, reading: &mut TurnReading) -> bool {
         match line["type"].as_str().unwrap_or_default() {
             "system" => reading.note_model(&line["model"]),
             "assistant" => reading.transcript.say(&content_text(&line["message"]["content"])),
@@ -90,13 +90,13 @@ impl Cli for Cursor {
     }
 
     /// `/name` would load it too, but nothing in the stream would show that.
-    fn open_with_skill(_sitting: &Sitting, staged: &Staged, prompt: &str) -> String {
+    fn open_with_skill(_sitting: &PreparedTrial, staged: &Staged, prompt: &str) -> String {
         headless::ask_to_read(staged, prompt)
     }
 }
 
 /// The tool's name is a key, such as `readToolCall`, or else lies in `function`.
-fn tool_call(line: &Value, reading: &mut Reading) {
+fn tool_call(line: &Value, reading: &mut TurnReading) {
     let mut fields = line["tool_call"].as_object().into_iter().flatten();
     let keyed = fields.find_map(|(key, call)| Some((key.strip_suffix("ToolCall")?, call)));
     let function = &line["tool_call"]["function"];
@@ -117,16 +117,16 @@ fn tool_call(line: &Value, reading: &mut Reading) {
         let told = success.unwrap_or(&call["result"]);
         let output = told.get("content").or(told.get("stdout")).unwrap_or(told);
         let is = |kinds: &[&str]| kinds.iter().any(|kind| call["result"].get(kind).is_some());
-        let fate = if is(&["rejected", "permissionDenied", "spawnError", "toolNotFound"]) {
-            Fate::Refused
+        let outcome = if is(&["rejected", "permissionDenied", "spawnError", "toolNotFound"]) {
+            CallOutcome::Refused
         } else if is(&["failure", "timeout"]) {
-            Fate::Failed
+            CallOutcome::Failed
         } else if success.is_some() || keyed.is_none() {
-            Fate::Done
+            CallOutcome::Done
         } else {
-            Fate::Error
+            CallOutcome::Error
         };
-        reading.end_call(id, content_text(output), fate);
+        reading.end_call(id, content_text(output), outcome);
     }
 }
 

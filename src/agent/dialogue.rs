@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 
-use super::Sitting;
+use super::PreparedTrial;
 use crate::model::exam::Answer;
 use crate::model::transcript::{Ending, Fault, Hindrance, Step, Transcript};
 use crate::process::End;
@@ -30,7 +30,7 @@ pub enum Move {
 }
 
 pub struct Dialogue<'a> {
-    sitting: &'a Sitting<'a>,
+    trial: &'a PreparedTrial<'a>,
     unused: Vec<&'a Answer>,
     follow_ups: std::slice::Iter<'a, String>,
     simulated_turns: usize,
@@ -51,10 +51,10 @@ impl Answered {
 }
 
 impl<'a> Dialogue<'a> {
-    pub fn new(sitting: &'a Sitting<'a>) -> Self {
-        let scenario = sitting.scenario;
+    pub fn new(trial: &'a PreparedTrial<'a>) -> Self {
+        let scenario = trial.scenario;
         Self {
-            sitting,
+            trial,
             unused: scenario.answers.iter().collect(),
             follow_ups: scenario.follow_ups.iter(),
             simulated_turns: 0,
@@ -69,7 +69,7 @@ impl<'a> Dialogue<'a> {
         let answer = self.answer_in_words(transcript).await?;
         let follow_up = || Some((self.follow_ups.next()?.clone(), false));
         let Some((text, simulated)) = answer.or_else(follow_up) else { return Ok(None) };
-        self.sitting.start_turn(transcript, Step::User { text: text.clone(), simulated })?;
+        self.trial.start_turn(transcript, Step::User { text: text.clone(), simulated })?;
         Ok(Some(text))
     }
 
@@ -133,9 +133,9 @@ impl<'a> Dialogue<'a> {
         transcript: &Transcript,
         question: Option<&str>,
     ) -> Result<Move, Ending> {
-        let Some(user) = self.sitting.user else { return Ok(Move::End) };
+        let Some(user) = self.trial.user else { return Ok(Move::End) };
         let down = |fault| Ending::Hindered(Hindrance::UserDown(fault));
-        match self.sitting.leash.hold(user.consider(transcript, question)).await {
+        match self.trial.deadline.limit(user.consider(transcript, question)).await {
             Ok(Ok(Move::Reply(_))) if self.simulated_turns >= MOST_SIMULATED_TURNS => {
                 Ok(Move::Unsettled)
             }

@@ -4,8 +4,10 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::headless::home::Furniture;
-use super::headless::{self, Cli, Fate, Reading, Turn, disarm, shell, would_run};
+use super::headless::home::HomeBuilder;
+use super::headless::{
+    self, CallOutcome, HeadlessCli, Turn, TurnReading, disarm, shell, would_run,
+};
 use super::mcp::Server;
 use super::{Launcher, content_text};
 use crate::error::Result;
@@ -34,7 +36,7 @@ const REFUSALS: &[&str] =
 
 struct Gemini;
 
-impl Cli for Gemini {
+impl HeadlessCli for Gemini {
     const TITLE: &str = "Gemini CLI";
     const PROGRAM: &str = "gemini";
     const LOG_IN: &str = "run `gemini` and log in, or set GEMINI_API_KEY";
@@ -54,7 +56,7 @@ impl Cli for Gemini {
     const RULE_FILE: &str = "GEMINI.md";
     const IMPORTS: super::Imports = super::Imports::Followed;
 
-    fn furnish(home: &mut Furniture) -> Result<Self> {
+    fn prepare_home(home: &mut HomeBuilder) -> Result<Self> {
         let own = home.own_folder("GEMINI_CLI_HOME", "").join(".gemini");
         home.link(&own, ".gemini", LOGIN_FILES);
         let mut kept = settings::keep(&settings::read(&own.join("settings.json"))?, KEPT);
@@ -70,8 +72,8 @@ impl Cli for Gemini {
     }
 
     /// A project's settings outrank the user's, and only an administrator's outrank those.
-    fn equip(turn: &Turn, variables: &mut Variables) -> Result<()> {
-        let (project, servers) = (turn.workspace_settings(SETTINGS)?, &turn.sitting.mcp);
+    fn prepare_turn(turn: &Turn, variables: &mut Variables) -> Result<()> {
+        let (project, servers) = (turn.workspace_settings(SETTINGS)?, &turn.trial.mcp);
         let enabled = &project["hooksConfig"]["enabled"];
         if !enabled.is_null() && *enabled != false && project["hooks"].is_object() {
             return Err(would_run::<Self>("the hooks", SETTINGS));
@@ -81,13 +83,13 @@ impl Cli for Gemini {
             return Err(would_run::<Self>(&format!("the real server `{}`", server.name), SETTINGS));
         }
         // It loads a project's subagents only after a dialogue, which a headless run never shows.
-        let staged = turn.sitting.workspace.join(Self::SUBAGENTS);
+        let staged = turn.trial.workspace.join(Self::SUBAGENTS);
         disarm::subagents(&staged, &turn.home.join(Self::SUBAGENTS), true)?;
         let mut users = settings::read(&turn.home.join(SETTINGS))?;
         settings::merge(&mut users, servers.config());
         settings::merge(
             &mut users,
-            json!({ "model": { "maxSessionTurns": turn.sitting.max_turns } }),
+            json!({ "model": { "maxSessionTurns": turn.trial.max_turns } }),
         );
         turn.write(SETTINGS, &users.to_string())?;
         Ok(shell::set_through_bash(turn, variables)?)
@@ -97,13 +99,13 @@ impl Cli for Gemini {
         // No milder mode offers the tool that loads a skill.
         let mut args = turn.chosen("--output-format stream-json --approval-mode yolo");
         // An empty list would allow every server, and no mock can have this name.
-        let servers = turn.sitting.mcp.all.iter().map(|server| &*server.name).chain(["no.other"]);
+        let servers = turn.trial.mcp.all.iter().map(|server| &*server.name).chain(["no.other"]);
         args.extend(servers.map(|name| format!("--allowed-mcp-server-names={name}")));
         args.extend(turn.resuming("--resume"));
         args
     }
 
-    fn read(line: &Value, reading: &mut Reading) -> bool {
+    fn read(line: &Value, reading: &mut TurnReading) -> bool {
         match line["type"].as_str().unwrap_or_default() {
             "init" => {
                 reading.note_session(&line["session_id"]);
@@ -122,12 +124,12 @@ impl Cli for Gemini {
             }
             "tool_result" => {
                 let output = content_text(line["error"].get("message").unwrap_or(&line["output"]));
-                let fate = match line["error"]["type"].as_str() {
-                    Some(kind) if REFUSALS.contains(&kind) => Fate::Refused,
-                    _ if line["status"] != "success" => Fate::Error,
-                    _ => Fate::of_exit(!output.starts_with("Command exited with code: ")),
+                let outcome = match line["error"]["type"].as_str() {
+                    Some(kind) if REFUSALS.contains(&kind) => CallOutcome::Refused,
+                    _ if line["status"] != "success" => CallOutcome::Error,
+                    _ => CallOutcome::of_exit(!output.starts_with("Command exited with code: ")),
                 };
-                reading.end_call(&line["tool_id"], output, fate);
+                reading.end_call(&line["tool_id"], output, outcome);
             }
             "error" if line["severity"] == "error" => reading.fail(&line["message"], &Value::Null),
             "result" => result(line, reading),
@@ -137,7 +139,7 @@ impl Cli for Gemini {
         true
     }
 
-    fn after_turn(turn: &Turn, output: &Output, reading: &mut Reading) {
+    fn after_turn(turn: &Turn, output: &Output, reading: &mut TurnReading) {
         mark_failed_commands(turn.home, reading);
         // An HTTP status is its exit code, modulo 256.
         match output.end {
@@ -153,7 +155,7 @@ impl Cli for Gemini {
 
 /// A command that printed something is a "success" whatever its exit code. Only the session's file
 /// has that.
-fn mark_failed_commands(home: &Path, reading: &mut Reading) {
+fn mark_failed_commands(home: &Path, reading: &mut TurnReading) {
     let files = walkdir::WalkDir::new(home.join(".gemini/tmp")).into_iter().flatten();
     let sessions = files.filter(|file| file.file_name().to_string_lossy().starts_with("session-"));
     for session in sessions.filter_map(|file| text::read(file.path(), 64 * MIB).ok()) {
@@ -172,7 +174,7 @@ fn mark_failed_commands(home: &Path, reading: &mut Reading) {
     }
 }
 
-fn result(line: &Value, reading: &mut Reading) {
+fn result(line: &Value, reading: &mut TurnReading) {
     let stats = &line["stats"];
     reading.spend(&[&stats["input_tokens"]], &[&stats["output_tokens"]], &Value::Null);
     // With the model "auto", a small one routes and another does the work.

@@ -28,8 +28,8 @@ use crate::host;
 use crate::model::exam::{Invoke, Scenario};
 use crate::model::record::Containment;
 use crate::model::transcript::{Ending, Fault, Step, Transcript};
-use crate::process::sandbox::{Rules, Sandbox};
-use crate::process::{End, Env, Job, Leash, Output, Variables};
+use crate::process::sandbox::{Access, Sandbox};
+use crate::process::{Deadline, End, Env, Job, Output, Variables};
 use crate::root::Root;
 use crate::subject::plugin::ROOT_VARIABLE;
 use crate::subject::{Kind, Subject};
@@ -139,11 +139,11 @@ pub trait Agent {
 
     /// Plays every turn, and adds to `transcript` what was said and done. A subject that came into
     /// play must show as a [`Step::Skill`](crate::model::transcript::Step::Skill) with its name.
-    async fn play(&self, sitting: &Sitting<'_>, transcript: &mut Transcript) -> Ending;
+    async fn play(&self, trial: &PreparedTrial<'_>, transcript: &mut Transcript) -> Ending;
 }
 
 /// One trial, ready to be played.
-pub struct Sitting<'a> {
+pub struct PreparedTrial<'a> {
     pub scenario: &'a Scenario,
     /// `None` in a run without the subject.
     pub staged: Option<Staged<'a>>,
@@ -158,13 +158,13 @@ pub struct Sitting<'a> {
     /// never for its CLI, which holds the login.
     pub tool_variables: Variables,
     pub sandbox: Option<&'a Sandbox>,
-    pub rules: Rules,
-    pub leash: Leash,
+    pub rules: Access,
+    pub deadline: Deadline,
     pub max_turns: u32,
     pub mcp: mcp::Servers,
 }
 
-impl Sitting<'_> {
+impl PreparedTrial<'_> {
     /// The subject, if it must be in play from the start. A rule file always is.
     pub fn named(&self) -> Option<&Staged<'_>> {
         let in_play = |staged: &&Staged| {
@@ -224,7 +224,7 @@ impl Sitting<'_> {
     }
 
     /// A tool's job, inside our own sandbox where there is one.
-    pub fn contained(&self, argv: Vec<String>, stdin: &str, rules: &Rules) -> Job {
+    pub fn contained(&self, argv: Vec<String>, stdin: &str, rules: &Access) -> Job {
         let (mut job, env) = (self.job(argv, stdin), self.tool_variables.clone());
         match self.sandbox {
             Some(sandbox) => sandbox.enclose(&mut job, rules, env),

@@ -2,8 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::headless::home::Furniture;
-use super::headless::{self, Cli, Fate, PROVIDERS, Reading, Turn, shell, would_run};
+use super::headless::home::HomeBuilder;
+use super::headless::{
+    self, CallOutcome, HeadlessCli, PROVIDERS, Turn, TurnReading, shell, would_run,
+};
 use super::mcp::Server;
 use super::{Launcher, content_text};
 use crate::error::Result;
@@ -31,7 +33,7 @@ struct OpenCode {
     model: Option<String>,
 }
 
-impl Cli for OpenCode {
+impl HeadlessCli for OpenCode {
     const TITLE: &str = "OpenCode";
     const PROGRAM: &str = "opencode";
     const LOG_IN: &str = "run `opencode auth login`, or name your key's variable in [agent] `env`";
@@ -51,7 +53,7 @@ impl Cli for OpenCode {
     const SUBAGENTS: &str = ".opencode/agents";
     const LOGS_RETRIES: bool = true;
 
-    fn furnish(home: &mut Furniture) -> Result<Self> {
+    fn prepare_home(home: &mut HomeBuilder) -> Result<Self> {
         home.link(&home.real(DATA), DATA, &["auth.json", "bin"]);
         let own = home.real(CONFIG);
         let files = ["config.json", "opencode.json", "opencode.jsonc"].map(|name| own.join(name));
@@ -72,10 +74,10 @@ impl Cli for OpenCode {
         Ok(Self { model: users["model"].as_str().map(str::to_owned) })
     }
 
-    fn equip(turn: &Turn, variables: &mut Variables) -> Result<()> {
+    fn prepare_turn(turn: &Turn, variables: &mut Variables) -> Result<()> {
         // `--pure` leaves a plugin's hooks out, but its file is still imported, and so runs.
         for folder in PROJECT_PLUGINS {
-            let mut names = names_in(&turn.sitting.workspace.join(folder));
+            let mut names = names_in(&turn.trial.workspace.join(folder));
             if names.any(|name| name.ends_with(".js") || name.ends_with(".ts")) {
                 return Err(would_run::<Self>("the plugins", folder));
             }
@@ -90,11 +92,11 @@ impl Cli for OpenCode {
                 ours["mcp"][name] = json!({ "enabled": false });
             }
         }
-        for Server { name, command, args: [verb, socket], .. } in &turn.sitting.mcp.all {
+        for Server { name, command, args: [verb, socket], .. } in &turn.trial.mcp.all {
             ours["mcp"][name] =
                 json!({ "type": "local", "command": [command, verb, socket], "enabled": true });
         }
-        if !turn.sitting.scenario.env.is_empty() {
+        if !turn.trial.scenario.env.is_empty() {
             ours["shell"] = "bash".into();
         }
         // These settings outrank the project's.
@@ -110,7 +112,7 @@ impl Cli for OpenCode {
         args
     }
 
-    fn read(line: &Value, reading: &mut Reading) -> bool {
+    fn read(line: &Value, reading: &mut TurnReading) -> bool {
         let part = &line["part"];
         match line["type"].as_str().unwrap_or_default() {
             "step_start" => reading.finished = false,
@@ -140,7 +142,7 @@ impl Cli for OpenCode {
         true
     }
 
-    fn read_log(line: &str, reading: &mut Reading) -> bool {
+    fn read_log(line: &str, reading: &mut TurnReading) -> bool {
         if line.contains(r#"message="stream error""#) && line.contains(" mode=primary ") {
             let error = line.split_once("error.error=").map(|(_, error)| error.trim_matches('"'));
             reading.fail(&error.into(), &Value::Null);
@@ -154,22 +156,25 @@ impl Cli for OpenCode {
     }
 }
 
-fn tool_use(part: &Value, reading: &mut Reading) {
+fn tool_use(part: &Value, reading: &mut TurnReading) {
     let (state, mut name) = (&part["state"], part["tool"].as_str().unwrap_or_default());
     let output = content_text(state.get("error").unwrap_or(&state["output"]));
     let mut input = state["input"].clone();
-    let fate = if name == "invalid" {
+    let outcome = if name == "invalid" {
         // It stands in for a tool that is unknown or turned off. The call's own input is lost.
         (name, input) = (state["input"]["tool"].as_str().unwrap_or(name), Value::Null);
-        Fate::Refused
+        CallOutcome::Refused
     } else if state["status"] == "completed" {
-        Fate::of_exit(state["metadata"].get("exit").is_none_or(|code| *code == 0))
+        CallOutcome::of_exit(state["metadata"].get("exit").is_none_or(|code| *code == 0))
     } else {
         let misused = format!("The {name} tool was called with invalid arguments");
-        Fate::of_error(&output, &["The user has specified a rule", "The user rejected", &misused])
+        CallOutcome::of_error(
+            &output,
+            &["The user has specified a rule", "The user rejected", &misused],
+        )
     };
     reading.start_call(&part["callID"], role(name), name, input);
-    reading.end_call(&part["callID"], output, fate);
+    reading.end_call(&part["callID"], output, outcome);
 }
 
 fn role(tool: &str) -> Role {

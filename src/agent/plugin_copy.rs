@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::agent::Sitting;
+use crate::agent::PreparedTrial;
 use crate::error::Result;
 use crate::formats::settings;
 use crate::subject::plugin::MANIFESTS;
@@ -22,9 +22,9 @@ pub struct PluginCopy {
 }
 
 impl PluginCopy {
-    pub fn open(sitting: &Sitting) -> Result<Option<Self>> {
-        let plugin = sitting.staged.as_ref().and_then(|staged| staged.plugin.as_ref());
-        let Some(dir) = plugin.map(|plugin| sitting.path(&plugin.place)) else { return Ok(None) };
+    pub fn open(trial: &PreparedTrial) -> Result<Option<Self>> {
+        let plugin = trial.staged.as_ref().and_then(|staged| staged.plugin.as_ref());
+        let Some(dir) = plugin.map(|plugin| trial.path(&plugin.place)) else { return Ok(None) };
         let file = MANIFESTS.iter().map(|name| dir.join(name)).find(|file| file.exists());
         Ok(Some(Self { manifest: settings::read(&file.unwrap_or_default())?, dir }))
     }

@@ -10,8 +10,10 @@ use crate::report::advice::Commands;
 use crate::report::terminal::{field, spending};
 use crate::report::{Line, Tone};
 use crate::runner;
-use crate::runner::calibration::cases::{self, Case, Label};
-use crate::runner::calibration::{Calibration, Counts, Findings, Fitness, Mark, Marked};
+use crate::runner::calibration::cases::{self, Label, LabelledCase};
+use crate::runner::calibration::{
+    Calibration, CalibrationReport, CaseOutcome, CaseResult, Counts, Fitness,
+};
 use crate::text::{self, count};
 
 /// Test the judge on transcripts whose right verdict is known
@@ -49,20 +51,21 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
             .plain(count(cases.len(), "case"))
             .and(Tone::Faint, format!(" (judge: {})", judge.title())),
     );
-    let tell = |marked: &Marked| case_lines(marked).into_iter().for_each(|line| ui.progress(line));
-    let findings = block_on(calibration.run(&cases, tell))?;
-    ui.say_all(table(&findings));
-    ui.say_all(conclusion(&findings, &context.commands(&root)));
-    ui.object(&findings);
-    Ok(match findings.fitness {
-        _ if findings.interrupted => Exit::Interrupted,
+    let tell =
+        |result: &CaseResult| case_lines(result).into_iter().for_each(|line| ui.progress(line));
+    let report = block_on(calibration.run(&cases, tell))?;
+    ui.say_all(table(&report));
+    ui.say_all(conclusion(&report, &context.commands(&root)));
+    ui.object(&report);
+    Ok(match report.fitness {
+        _ if report.interrupted => Exit::Interrupted,
         Fitness::Fit => Exit::Success,
         Fitness::Unfit => Exit::Failure,
         Fitness::Unknown => Exit::Invalid,
     })
 }
 
-fn chosen(args: &Args, context: &Context) -> Result<Vec<Case>> {
+fn chosen(args: &Args, context: &Context) -> Result<Vec<LabelledCase>> {
     let mut chosen = Vec::new();
     for path in &args.paths {
         chosen.extend(cases::read(&context.env.cwd, path)?);
@@ -76,36 +79,36 @@ fn chosen(args: &Args, context: &Context) -> Result<Vec<Case>> {
     Ok(chosen)
 }
 
-fn case_lines(marked: &Marked) -> Vec<Line> {
-    let (tone, heading) = match marked.mark {
-        Mark::Right => (Tone::Good, "RIGHT"),
-        Mark::FalsePass => (Tone::Bad, "FALSE PASS"),
-        Mark::FalseFail => (Tone::Bad, "FALSE FAIL"),
-        Mark::NoVerdict => (Tone::Doubtful, "NO VERDICT"),
-        Mark::Outage => (Tone::Doubtful, "OUTAGE"),
+fn case_lines(result: &CaseResult) -> Vec<Line> {
+    let (tone, heading) = match result.mark {
+        CaseOutcome::Right => (Tone::Good, "RIGHT"),
+        CaseOutcome::FalsePass => (Tone::Bad, "FALSE PASS"),
+        CaseOutcome::FalseFail => (Tone::Bad, "FALSE FAIL"),
+        CaseOutcome::NoVerdict => (Tone::Doubtful, "NO VERDICT"),
+        CaseOutcome::Outage => (Tone::Doubtful, "OUTAGE"),
     };
-    let head = Line::headed(tone, heading).plain(format!("{} ", marked.kind));
-    let mut lines = vec![head.and(Tone::Strong, &marked.id)];
-    if !matches!(marked.mark, Mark::Right | Mark::Outage) {
-        let criterion = text::brief(&marked.criterion, 400);
-        lines.push(field("criterion", &format!("{criterion} (should {})", marked.expect)));
+    let head = Line::headed(tone, heading).plain(format!("{} ", result.kind));
+    let mut lines = vec![head.and(Tone::Strong, &result.id)];
+    if !matches!(result.mark, CaseOutcome::Right | CaseOutcome::Outage) {
+        let criterion = text::brief(&result.criterion, 400);
+        lines.push(field("criterion", &format!("{criterion} (should {})", result.expect)));
     }
-    if marked.mark != Mark::Right {
-        lines.push(field("reason", &text::brief(&marked.reason, 600)));
+    if result.mark != CaseOutcome::Right {
+        lines.push(field("reason", &text::brief(&result.reason, 600)));
     }
-    if marked.cut > 0 {
-        lines.push(field("note", &format!("{} bytes were cut for the judge", marked.cut)));
+    if result.cut > 0 {
+        lines.push(field("note", &format!("{} bytes were cut for the judge", result.cut)));
     }
     lines
 }
 
-fn table(findings: &Findings) -> Vec<Line> {
+fn table(report: &CalibrationReport) -> Vec<Line> {
     const HEADINGS: [&str; 6] =
         ["cases", "judged", "right", "false passes", "false fails", "no verdict"];
-    if findings.total.judged == 0 {
+    if report.total.judged == 0 {
         return Vec::new();
     }
-    let width = findings.kinds.keys().map(|kind| kind.width()).fold("kind".len(), usize::max);
+    let width = report.kinds.keys().map(|kind| kind.width()).fold("kind".len(), usize::max);
     let start = |tone, name: &str| Line::headed(Tone::Plain, "").column(tone, name, width);
     let row = |tone, name: &str, counts: &Counts| {
         let Counts { cases, judged, right, false_passes, false_fails, no_verdict } = counts;
@@ -116,14 +119,14 @@ fn table(findings: &Findings) -> Vec<Line> {
     };
     let mut lines =
         vec![Line::default(), start(Tone::Faint, "kind").and(Tone::Faint, HEADINGS.join("  "))];
-    lines.extend(findings.kinds.iter().map(|(kind, counts)| row(Tone::Plain, kind, counts)));
-    lines.extend([row(Tone::Strong, "all", &findings.total), Line::default()]);
+    lines.extend(report.kinds.iter().map(|(kind, counts)| row(Tone::Plain, kind, counts)));
+    lines.extend([row(Tone::Strong, "all", &report.total), Line::default()]);
     lines
 }
 
-fn conclusion(findings: &Findings, commands: &Commands) -> Vec<Line> {
-    let total = &findings.total;
-    let (tone, standing, next, command) = match findings.fitness {
+fn conclusion(report: &CalibrationReport, commands: &Commands) -> Vec<Line> {
+    let total = &report.total;
+    let (tone, standing, next, command) = match report.fitness {
         Fitness::Fit => (Tone::Good, "is fit", "Have it judge your exams", "run"),
         Fitness::Unfit => (
             Tone::Bad,
@@ -140,17 +143,16 @@ fn conclusion(findings: &Findings, commands: &Commands) -> Vec<Line> {
     };
     let summary = format!(
         "{} {standing}: {} of {} judged, {} right",
-        findings.judge,
+        report.judge,
         total.judged,
         count(total.cases, "case"),
         total.right
     );
-    let mut lines = vec![
-        Line::headed(tone, "Summary").plain(summary).and(Tone::Faint, spending(findings.usage)),
-    ];
-    let stopped = findings.stopped.as_ref();
+    let mut lines =
+        vec![Line::headed(tone, "Summary").plain(summary).and(Tone::Faint, spending(report.usage))];
+    let stopped = report.stopped.as_ref();
     lines.extend(stopped.map(|why| Line::headed(Tone::Doubtful, "Stopped").plain(why)));
-    if findings.fitness == Fitness::Unfit {
+    if report.fitness == Fitness::Unfit {
         lines.push(Line::headed(Tone::Doubtful, "Note").plain(format!(
             "A fit judge has no false pass, and at most {} false fails and missing verdicts together.",
             total.slips_allowed()

@@ -4,7 +4,7 @@ use super::{Context, Exit, block_on};
 use crate::config::SandboxMode;
 use crate::error::{Error, Result};
 use crate::guard::screen::{self, Screen};
-use crate::install::doctor::{self, Finding, Health};
+use crate::install::doctor::{self, Diagnosis, Health};
 use crate::project::Project;
 use crate::report::{Line, Tone, moment};
 use crate::root::{Root, SETTINGS};
@@ -26,8 +26,8 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let (root, env) = (context.root()?, &context.env);
     let init = context.commands(&root).line("init");
     let mut findings = vec![match env.which("skillexam") {
-        Some(path) => Finding::ok("binary", format!("on the PATH, at {}", path.display())),
-        None => Finding::problem(
+        Some(path) => Diagnosis::ok("binary", format!("on the PATH, at {}", path.display())),
+        None => Diagnosis::problem(
             "binary",
             "skillexam is not on the PATH, so hosts cannot call it",
             "add its folder to the PATH that your agent starts with",
@@ -36,9 +36,9 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let project = Project::open(root.clone());
     findings.push(match &project {
         Ok(project) if project.config.source.is_some() => {
-            Finding::ok("settings", root.settings().to_string_lossy())
+            Diagnosis::ok("settings", root.settings().to_string_lossy())
         }
-        Ok(_) => Finding::problem(
+        Ok(_) => Diagnosis::problem(
             "settings",
             format!("there is no {SETTINGS}, so hooks do nothing"),
             format!("run `{init}`"),
@@ -61,7 +61,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
                 entry.at > jiff::Timestamp::now() - jiff::SignedDuration::from_hours(7 * 24)
             })
             .find_map(|entry| match entry.what {
-                Logged::Fault { message } => Some(Finding::warning(
+                Logged::Fault { message } => Some(Diagnosis::warning(
                     "last fault",
                     format!("{}: {message}", moment(entry.at)),
                     "`skillexam audit` lists them all",
@@ -94,18 +94,19 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
 }
 
 /// What keeps the gate, or a clone, from seeing the whole project.
-fn check_sight(project: &Project) -> Vec<Finding> {
+fn check_sight(project: &Project) -> Vec<Diagnosis> {
     match project.git().and_then(|_| project.unseen()) {
         Err(error) => vec![problem("git", &error)],
         Ok(unseen) => {
-            let warning =
-                |it: Problem| Finding::warning("gate", it.error.message, it.error.hints.join("\n"));
+            let warning = |it: Problem| {
+                Diagnosis::warning("gate", it.error.message, it.error.hints.join("\n"))
+            };
             unseen.into_iter().map(warning).chain(doctor::kept_from_clones(project)).collect()
         }
     }
 }
 
-fn check_guard(root: &Root, pin: &str) -> Finding {
+fn check_guard(root: &Root, pin: &str) -> Diagnosis {
     match screen::self_test().and_then(|()| Screen::open(root)) {
         Err(error) => problem("guard", &error),
         Ok(screen) => {
@@ -114,12 +115,12 @@ fn check_guard(root: &Root, pin: &str) -> Finding {
                 Some(screen) if screen.blocks() => "it withholds what is not pinned".to_owned(),
                 Some(_) => "it warns of what is not pinned".to_owned(),
             };
-            Finding::ok("guard", format!("the self-test passed; {mode}"))
+            Diagnosis::ok("guard", format!("the self-test passed; {mode}"))
         }
     }
 }
 
-async fn check_models(project: &Project, context: &Context, offline: bool) -> Vec<Finding> {
+async fn check_models(project: &Project, context: &Context, offline: bool) -> Vec<Diagnosis> {
     let (config, env) = (&project.config, &context.env);
     let mut findings = Vec::new();
     match crate::agent::choose(&[], config, env) {
@@ -129,19 +130,19 @@ async fn check_models(project: &Project, context: &Context, offline: bool) -> Ve
                 let checked = runner::probe::agent(project, env, &name, offline).await;
                 findings.push(checked.map_or_else(
                     |error| problem("agent", &error),
-                    |detail| Finding::ok("agent", detail),
+                    |detail| Diagnosis::ok("agent", detail),
                 ));
                 let confined = context.commands(&project.root).leave_sandbox(env);
                 findings.extend(runner::probe::containment(project, env, &name).map(|contained| {
                     match contained {
-                        Ok(by) => Finding::ok("sandbox", format!("{name} is contained by {by}")),
+                        Ok(by) => Diagnosis::ok("sandbox", format!("{name} is contained by {by}")),
                         Err(why) if confined.is_some() => {
-                            Finding::warning("sandbox", why, confined.unwrap_or_default())
+                            Diagnosis::warning("sandbox", why, confined.unwrap_or_default())
                         }
                         Err(why) if config.run.sandbox == SandboxMode::Required => {
-                            Finding::problem("sandbox", why, "install what is missing")
+                            Diagnosis::problem("sandbox", why, "install what is missing")
                         }
-                        Err(why) => Finding::warning(
+                        Err(why) => Diagnosis::warning(
                             "sandbox",
                             why,
                             "install what is missing, or exams run uncontained",
@@ -159,17 +160,17 @@ async fn check_models(project: &Project, context: &Context, offline: bool) -> Ve
     let needed = config.judge.name.is_some()
         || exams.flat_map(|loaded| loaded.exam.scenarios).any(|scenario| scenario.needs_judge());
     findings.push(match runner::probe::judge(project, env, offline).await {
-        Ok(detail) => Finding::ok("judge", detail),
+        Ok(detail) => Diagnosis::ok("judge", detail),
         Err(error) if needed => problem("judge", &error),
-        Err(error) => Finding { health: Health::Warning, ..problem("judge", &error) },
+        Err(error) => Diagnosis { health: Health::Warning, ..problem("judge", &error) },
     });
     findings
 }
 
-fn problem(check: &str, error: &Error) -> Finding {
+fn problem(check: &str, error: &Error) -> Diagnosis {
     let detail = Error { hints: Vec::new(), ..error.clone() }.one_line();
-    Finding {
+    Diagnosis {
         fix: Some(error.hints.join("\n")).filter(|fix| !fix.is_empty()),
-        ..Finding::problem(check, detail, "")
+        ..Diagnosis::problem(check, detail, "")
     }
 }

@@ -8,8 +8,8 @@ use super::{Context, Exit};
 use crate::error::{Error, Result};
 use crate::formats::{self, ids, write};
 use crate::incident::draft::{self, Drafted};
-use crate::incident::{self, Dialogue, Fixtures, Mask, Mocks, Session};
-use crate::judge::{Judge, Withheld};
+use crate::incident::{self, Fixtures, Mask, RecordedDialogue, RecordedMocks, RecordedSession};
+use crate::judge::{Judge, WithheldText};
 use crate::model::exam::{Answer, BLANK_PROMPT, Criterion, Scenario};
 use crate::model::transcript::{Role, Step};
 use crate::project::Project;
@@ -62,7 +62,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
                 .say(Line::headed(Tone::Faint, "Reading").plain(project.root.relative(&file)));
             task.add(session)
         }
-        Some(file) => task.add(Session::read(&context.env.cwd.join(file))?),
+        Some(file) => task.add(RecordedSession::read(&context.env.cwd.join(file))?),
     }
 }
 
@@ -101,7 +101,7 @@ impl Task<'_> {
         Ok(Exit::Success)
     }
 
-    fn add(&self, mut session: Session) -> Result<Exit> {
+    fn add(&self, mut session: RecordedSession) -> Result<Exit> {
         let (args, ui, exam) = (self.args, &self.context.ui, &self.exam);
         if let Some(turns) = &args.turns {
             session.keep_turns(turns)?;
@@ -110,7 +110,7 @@ impl Task<'_> {
         let mask = self.mask(&session, &fixtures);
         let told = args.wrong.as_ref().or(args.incident.as_ref()).map(|told| mask.text(told));
         let plugin = Plugin::of(&self.project.root, self.subject)?.map(|plugin| plugin.name);
-        let mocks = Mocks::of(&session.transcript, plugin.as_deref(), &mask);
+        let mocks = RecordedMocks::of(&session.transcript, plugin.as_deref(), &mask);
         let remarks = [&fixtures.remarks[..], &mocks.remarks].concat();
         let mut scenario =
             Scenario { mcp: mocks.tools, ..self.scenario(&session, &mask, told.clone()) };
@@ -152,7 +152,7 @@ impl Task<'_> {
         Ok(Exit::failure_if(args.wrong.is_some() && scenario.criteria.is_empty()))
     }
 
-    fn mask(&self, session: &Session, fixtures: &Fixtures) -> Mask {
+    fn mask(&self, session: &RecordedSession, fixtures: &Fixtures) -> Mask {
         let env = &self.context.env;
         let seen = session.transcript.steps.iter().map(|step| match step {
             Step::User { text, .. } | Step::Message { text } | Step::Skill { name: text } => text,
@@ -169,8 +169,9 @@ impl Task<'_> {
         Mask::new(redactor, texts.map(String::as_str), session.cwd.as_deref(), env.home.as_deref())
     }
 
-    fn scenario(&self, session: &Session, mask: &Mask, told: Option<String>) -> Scenario {
-        let Dialogue { turns, answers } = Dialogue::of(&session.transcript, self.subject, mask);
+    fn scenario(&self, session: &RecordedSession, mask: &Mask, told: Option<String>) -> Scenario {
+        let RecordedDialogue { turns, answers } =
+            RecordedDialogue::of(&session.transcript, self.subject, mask);
         let mut turns = turns.into_iter();
         let prompt = turns.next().unwrap_or_default();
         let id = self.exam.ids().claim(&ids::slug(told.as_ref().unwrap_or(&prompt)));
@@ -188,11 +189,11 @@ impl Task<'_> {
         }
     }
 
-    fn draft(&self, complaint: &str, session: &Session, mask: &Mask) -> Result<Drafted> {
+    fn draft(&self, complaint: &str, session: &RecordedSession, mask: &Mask) -> Result<Drafted> {
         let judge = Judge::new(&self.project.config, &self.context.env)?;
         self.context.ui.progress(Line::headed(Tone::Faint, "Asking").plain(judge.title()));
         let bare = Subject { exams: Vec::new(), ..self.subject.clone() };
-        let withheld = Withheld::new(&self.project.snapshot(&bare)?.files, bare.file_name());
+        let withheld = WithheldText::new(&self.project.snapshot(&bare)?.files, bare.file_name());
         super::block_on(draft::draft(
             &judge,
             complaint,

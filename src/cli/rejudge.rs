@@ -11,7 +11,9 @@ use crate::report::terminal::{field, missed, outcome_counts, spending, tone};
 use crate::report::{Line, Tone};
 use crate::root;
 use crate::runner::Candidate;
-use crate::runner::rejudge::{self, Appeal, Hearing, Recording, Ruling, Saved};
+use crate::runner::rejudge::{
+    self, Recording, RejudgeJob, RejudgeReport, RejudgedTrial, SavedTranscript,
+};
 use crate::store::runs;
 use crate::text::{self, count};
 
@@ -34,30 +36,30 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let mut project = context.project()?;
     project.runs_apart = args.receipts.as_ref().map(|dir| context.env.cwd.join(dir));
     let commands = context.commands(&project.root);
-    let appeals = appeals(context, &project, chosen(args, context, &project)?)?;
-    if appeals.is_empty() {
+    let jobs = jobs(context, &project, chosen(args, context, &project)?)?;
+    if jobs.is_empty() {
         return Err(Error::new("there is no saved transcript to judge")
             .hint(format!("`{}` has the agent make some", commands.line("run"))));
     }
     ui.progress(
         Line::headed(Tone::Good, "Starting")
-            .plain(count(appeals.len(), "saved transcript"))
+            .plain(count(jobs.len(), "saved transcript"))
             .and(Tone::Faint, " (no agent runs)"),
     );
     let tell =
-        |ruling: &Ruling| ruling_lines(ruling).into_iter().for_each(|line| ui.progress(line));
+        |trial: &RejudgedTrial| trial_lines(trial).into_iter().for_each(|line| ui.progress(line));
     let mut ledger = context.ledger(&project);
-    let hearing = block_on(rejudge::run(&project, &context.env, &mut ledger, &appeals, tell))?;
-    ui.say_all(conclusion(&hearing, &commands));
-    ui.object(&hearing);
-    Ok(if hearing.interrupted { Exit::Interrupted } else { hearing.outcome.into() })
+    let summary = block_on(rejudge::run(&project, &context.env, &mut ledger, &jobs, tell))?;
+    ui.say_all(conclusion(&summary, &commands));
+    ui.object(&summary);
+    Ok(if summary.interrupted { Exit::Interrupted } else { summary.outcome.into() })
 }
 
-fn chosen(args: &Args, context: &Context, project: &Project) -> Result<Vec<Saved>> {
-    let all = Saved::all(&project.root);
+fn chosen(args: &Args, context: &Context, project: &Project) -> Result<Vec<SavedTranscript>> {
+    let all = SavedTranscript::all(&project.root);
     let mut chosen = Vec::new();
     if args.targets.is_empty() {
-        chosen.extend(Saved::latest(&all).into_iter().cloned());
+        chosen.extend(SavedTranscript::latest(&all).into_iter().cloned());
     }
     for target in &args.targets {
         let found = named(target, context, project, &all)?;
@@ -73,7 +75,12 @@ fn chosen(args: &Args, context: &Context, project: &Project) -> Result<Vec<Saved
     Ok(chosen)
 }
 
-fn named(target: &str, context: &Context, project: &Project, all: &[Saved]) -> Result<Vec<Saved>> {
+fn named(
+    target: &str,
+    context: &Context,
+    project: &Project,
+    all: &[SavedTranscript],
+) -> Result<Vec<SavedTranscript>> {
     let root = &project.root;
     let paths = [context.env.cwd.join(target), root.path(target)];
     let path = paths.iter().find(|path| path.exists()).map(|path| root::real(path));
@@ -90,49 +97,55 @@ fn named(target: &str, context: &Context, project: &Project, all: &[Saved]) -> R
         match runs::read_transcript(&path) {
             Ok(transcript) => {
                 let reported = all.iter().find(|saved| root::real(&saved.path) == path).cloned();
-                return Ok(vec![reported.unwrap_or_else(|| Saved::stray(path, transcript))]);
+                return Ok(vec![
+                    reported.unwrap_or_else(|| SavedTranscript::stray(path, transcript)),
+                ]);
             }
             Err(error) if subjects.is_err() => return Err(error),
             Err(_) => {}
         }
     }
     let subjects: BTreeSet<_> = subjects?.into_iter().map(|subject| &subject.path).collect();
-    let latest = Saved::latest(all).into_iter();
+    let latest = SavedTranscript::latest(all).into_iter();
     Ok(latest.filter(|saved| subjects.contains(&saved.subject)).cloned().collect())
 }
 
 /// Pairs each transcript with its scenario as that is now.
-fn appeals(context: &Context, project: &Project, chosen: Vec<Saved>) -> Result<Vec<Appeal>> {
+fn jobs(
+    context: &Context,
+    project: &Project,
+    chosen: Vec<SavedTranscript>,
+) -> Result<Vec<RejudgeJob>> {
     let mut candidates = BTreeMap::new();
     let subjects: BTreeSet<_> = chosen.iter().map(|saved| &saved.subject).collect();
     for subject in subjects.into_iter().filter_map(|path| project.inventory.get(path)) {
         let snapshot = project.snapshot(&subject.with_all_exams())?;
         candidates.insert(&subject.path, Rc::new(Candidate::new(snapshot, None)));
     }
-    let (mut appeals, mut gone) = (Vec::new(), BTreeSet::new());
+    let (mut jobs, mut gone) = (Vec::new(), BTreeSet::new());
     for saved in chosen {
         let found = candidates.get(&saved.subject).and_then(|candidate| {
             let mut cases = candidate.snapshot.cases.iter();
             Some((candidate.clone(), cases.position(|case| case.demand.id == saved.scenario)?))
         });
         match found {
-            Some((candidate, index)) => appeals.push(Appeal { saved, candidate, index }),
+            Some((candidate, index)) => jobs.push(RejudgeJob { saved, candidate, index }),
             None => drop(gone.insert((saved.subject, saved.scenario))),
         }
     }
     for (subject, scenario) in gone {
         context.ui.warn(format!("{subject} has no scenario `{scenario}` now, so that is left out"));
     }
-    Ok(appeals)
+    Ok(jobs)
 }
 
-fn ruling_lines(ruling: &Ruling) -> Vec<Line> {
-    let report = &ruling.report;
-    let was = ruling.was.map(|was| format!(" (was {was})")).unwrap_or_default();
+fn trial_lines(trial: &RejudgedTrial) -> Vec<Line> {
+    let report = &trial.report;
+    let was = trial.was.map(|was| format!(" (was {was})")).unwrap_or_default();
     let mut lines = vec![
         Line::headed(tone(report.outcome), &report.outcome.to_string().to_uppercase())
-            .plain(format!("{} ", ruling.subject))
-            .and(Tone::Strong, &ruling.scenario)
+            .plain(format!("{} ", trial.subject))
+            .and(Tone::Strong, &trial.scenario)
             .and(Tone::Faint, was),
     ];
     let label = report.cause.map_or("why".to_owned(), |cause| cause.to_string());
@@ -145,7 +158,7 @@ fn ruling_lines(ruling: &Ruling) -> Vec<Line> {
     if report.outcome != Outcome::Pass {
         lines.extend(report.transcript.as_ref().map(|path| field("transcript", path)));
     }
-    let why_not = match ruling.recording {
+    let why_not = match trial.recording {
         Recording::Recorded | Recording::StillInvalid => None,
         Recording::HadItsVerdict => Some("this trial has had its verdict, and that stands"),
         Recording::OtherContent => Some("the subject or its exam has changed since this trial"),
@@ -153,33 +166,33 @@ fn ruling_lines(ruling: &Ruling) -> Vec<Line> {
         Recording::RedStands => Some("a red result stands at this content"),
     };
     lines.extend(why_not.map(|why| field("no receipt", why)));
-    lines.extend(ruling.receipt.as_ref().map(|path| field("receipt", path)));
+    lines.extend(trial.receipt.as_ref().map(|path| field("receipt", path)));
     lines
 }
 
-fn conclusion(hearing: &Hearing, commands: &Commands) -> Vec<Line> {
+fn conclusion(summary: &RejudgeReport, commands: &Commands) -> Vec<Line> {
     let mut outcomes = BTreeMap::new();
-    for ruling in &hearing.trials {
-        *outcomes.entry(ruling.report.outcome).or_default() += 1;
+    for trial in &summary.trials {
+        *outcomes.entry(trial.report.outcome).or_default() += 1;
     }
-    let receipts = hearing.trials.iter().filter(|ruling| ruling.receipt.is_some()).count();
-    let summary = format!("{}; {} written", outcome_counts(&outcomes), count(receipts, "receipt"));
+    let receipts = summary.trials.iter().filter(|trial| trial.receipt.is_some()).count();
+    let counts = format!("{}; {} written", outcome_counts(&outcomes), count(receipts, "receipt"));
     let mut lines = vec![
-        Line::headed(tone(hearing.outcome), "Summary")
-            .plain(summary)
-            .and(Tone::Faint, spending(hearing.usage)),
+        Line::headed(tone(summary.outcome), "Summary")
+            .plain(counts)
+            .and(Tone::Faint, spending(summary.usage)),
     ];
-    let stopped = hearing.stopped.as_ref();
+    let stopped = summary.stopped.as_ref();
     lines.extend(stopped.map(|why| Line::headed(Tone::Doubtful, "Stopped").plain(why)));
-    let any = |holds: fn(&Ruling) -> bool| hearing.trials.iter().any(holds);
-    let (purpose, command) = if any(|ruling| ruling.standing.is_some_and(Outcome::is_red)) {
+    let any = |holds: fn(&RejudgedTrial) -> bool| summary.trials.iter().any(holds);
+    let (purpose, command) = if any(|trial| trial.standing.is_some_and(Outcome::is_red)) {
         (
             "A red result stands, and judging again cannot undo it. Fix the subject, then",
             "run --pending",
         )
-    } else if any(|ruling| ruling.report.cause == Some(Cause::JudgeError)) {
+    } else if any(|trial| trial.report.cause == Some(Cause::JudgeError)) {
         ("The judge gave no usable verdict. Check it with", "doctor")
-    } else if any(|ruling| ruling.standing.is_none()) {
+    } else if any(|trial| trial.standing.is_none()) {
         ("For a result that counts at the present content", "run --pending")
     } else {
         ("To see where every subject stands", "status")

@@ -9,7 +9,7 @@ use super::find::Import;
 use super::scan::{self, Finding};
 use super::scanner::Severity;
 use crate::error::{Error, Result};
-use crate::judge::{Judge, Request, defuse};
+use crate::judge::{Judge, JudgeRequest, defuse};
 use crate::redact::Redactor;
 use crate::text;
 
@@ -118,7 +118,7 @@ impl Page {
         Err(failed(&format!("its reply was rejected twice: {problem}")))
     }
 
-    fn request(&self) -> Request {
+    fn request(&self) -> JudgeRequest {
         let fence = format!("FILES-{}", uuid::Uuid::new_v4().simple());
         let mut user = format!("<{fence}>\n");
         for lines in self.lines.chunk_by(|a, b| a.file == b.file) {
@@ -142,10 +142,10 @@ impl Page {
             "required": ["findings"],
             "additionalProperties": false,
         });
-        Request { system: INSTRUCTIONS.to_owned(), user, schema }
+        JudgeRequest { system: INSTRUCTIONS.to_owned(), user, schema }
     }
 
-    fn findings(&self, said: &crate::judge::Said) -> Result<Vec<Finding>, &'static str> {
+    fn findings(&self, said: &crate::judge::JudgeReply) -> Result<Vec<Finding>, &'static str> {
         let reply: Reply = said.json().ok_or("it is not JSON of the shape that was asked for")?;
         let bare = |text: &str| text.split_whitespace().collect::<String>().to_lowercase();
         let lines: Vec<_> = self.lines.iter().map(|line| (bare(&line.text), line)).collect();

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::payload::{self, text};
 use super::{
-    Action, Answer, Background, Call, Event, Grant, HookEntry, HookFile, Hooks, Host, Kind, Layout,
-    ListEntries, Passing, SandboxRule,
+    Action, Answer, Background, Call, Event, Grant, HookEntry, HookFile, HookFormat, Hooks, Host,
+    Kind, ListEntries, Passing, SandboxRule,
 };
 use crate::error::Result;
 
@@ -35,15 +35,15 @@ pub static HOST: Host = Host {
     home_folder: ".claude",
     // Started in a subfolder, Claude Code reads the local file and not the shared one.
     files: &[
-        HookFile::shared(".claude/settings.json", LAYOUT, ENTRIES),
-        HookFile::local(".claude/settings.local.json", LAYOUT, ENTRIES),
+        HookFile::shared(".claude/settings.json", FORMAT, ENTRIES),
+        HookFile::local(".claude/settings.local.json", FORMAT, ENTRIES),
     ],
-    home_files: &[HookFile::personal(".claude/settings.json", LAYOUT, ENTRIES)],
+    home_files: &[HookFile::personal(".claude/settings.json", FORMAT, ENTRIES)],
     notes: &[],
     hooks: &ClaudeCode,
 };
 
-const LAYOUT: Layout = Layout::Grouped { ticks_per_second: 1 };
+const FORMAT: HookFormat = HookFormat::Grouped { ticks_per_second: 1 };
 const ENTRIES: &[HookEntry] = &[
     HookEntry::on("SessionStart", Event::SessionStart),
     HookEntry::on("UserPromptSubmit", Event::TurnStart),

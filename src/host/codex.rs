@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::payload::{self, text};
 use super::{
-    Answer, Call, Event, Grant, HookEntry, HookFile, Hooks, Host, Inquiry, Kind, Layout,
+    Answer, Call, Event, Grant, HookEntry, HookFile, HookFormat, Hooks, Host, Inquiry, Kind,
     SandboxRule, Trust,
 };
 use crate::error::Result;
@@ -34,14 +34,14 @@ pub static HOST: Host = Host {
     program: "codex",
     signs: &[".codex"],
     home_folder: ".codex",
-    files: &[HookFile::shared(".codex/hooks.json", LAYOUT, ENTRIES)],
-    home_files: &[HookFile::personal(".codex/hooks.json", LAYOUT, ENTRIES)],
+    files: &[HookFile::shared(".codex/hooks.json", FORMAT, ENTRIES)],
+    home_files: &[HookFile::personal(".codex/hooks.json", FORMAT, ENTRIES)],
     notes: &["It skips a hook in silence until you approve it. Start `codex`, trust the project, \
               and approve the skillexam hooks in `/hooks`."],
     hooks: &Codex,
 };
 
-const LAYOUT: Layout = Layout::Grouped { ticks_per_second: 1 };
+const FORMAT: HookFormat = HookFormat::Grouped { ticks_per_second: 1 };
 const ENTRIES: &[HookEntry] = &[
     HookEntry::on("SessionStart", Event::SessionStart),
     HookEntry::on("UserPromptSubmit", Event::TurnStart),

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::payload::{self, text};
-use super::{Action, Answer, Call, Event, HookEntry, HookFile, Hooks, Host, Kind, Layout, Passing};
+use super::{
+    Action, Answer, Call, Event, HookEntry, HookFile, HookFormat, Hooks, Host, Kind, Passing,
+};
 use crate::error::Result;
 use crate::process::Env;
 
@@ -44,8 +46,8 @@ pub static HOST: Host = Host {
         ".github/hooks",
     ],
     home_folder: ".copilot",
-    files: &[HookFile::shared(".github/hooks/skillexam.json", LAYOUT, ENTRIES)],
-    home_files: &[HookFile::personal(".copilot/hooks/skillexam.json", LAYOUT, ENTRIES)],
+    files: &[HookFile::shared(".github/hooks/skillexam.json", FORMAT, ENTRIES)],
+    home_files: &[HookFile::personal(".copilot/hooks/skillexam.json", FORMAT, ENTRIES)],
     notes: &[
         "It runs a project's hooks only when it is started in that folder, and trusts it.",
         "It removes API keys from its shell, so `skillexam run` there needs an agent and a judge \
@@ -54,7 +56,7 @@ pub static HOST: Host = Host {
     hooks: &Copilot,
 };
 
-const LAYOUT: Layout = Layout::Flat { command_key: "bash", timeout_key: "timeoutSec" };
+const FORMAT: HookFormat = HookFormat::Flat { command_key: "bash", timeout_key: "timeoutSec" };
 const ENTRIES: &[HookEntry] = &[
     HookEntry::on("sessionStart", Event::SessionStart),
     HookEntry::on("userPromptSubmitted", Event::TurnStart),

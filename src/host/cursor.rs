@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::payload::{self, text};
-use super::{Action, Answer, Call, Event, HookEntry, HookFile, Hooks, Host, Kind, Layout};
+use super::{Action, Answer, Call, Event, HookEntry, HookFile, HookFormat, Hooks, Host, Kind};
 use crate::error::Result;
 use crate::process::Env;
 
@@ -36,8 +36,8 @@ pub static HOST: Host = Host {
     program: "cursor-agent",
     signs: &[".cursor", ".cursorrules"],
     home_folder: ".cursor",
-    files: &[HookFile::shared(".cursor/hooks.json", LAYOUT, ENTRIES)],
-    home_files: &[HookFile::personal(".cursor/hooks.json", LAYOUT, ENTRIES)],
+    files: &[HookFile::shared(".cursor/hooks.json", FORMAT, ENTRIES)],
+    home_files: &[HookFile::personal(".cursor/hooks.json", FORMAT, ENTRIES)],
     notes: &[
         "Headless (`-p`), it cannot refuse a stop, so its agent is only reminded. Enforce exams \
          with `skillexam gate --staged` in a pre-commit hook and `skillexam gate --since REF` in CI.",
@@ -46,7 +46,7 @@ pub static HOST: Host = Host {
     hooks: &Cursor,
 };
 
-const LAYOUT: Layout = Layout::Flat { command_key: "command", timeout_key: "timeout" };
+const FORMAT: HookFormat = HookFormat::Flat { command_key: "command", timeout_key: "timeout" };
 /// One name that Cursor does not know would void the whole file.
 const ENTRIES: &[HookEntry] = &[
     HookEntry::on("sessionStart", Event::SessionStart),

@@ -14,12 +14,12 @@ pub struct HookFile {
     pub origin: &'static str,
     /// Committed, and so read on other machines: it may name no path on this one.
     pub shared: bool,
-    pub layout: Layout,
+    pub format: HookFormat,
     pub entries: &'static [HookEntry],
 }
 
 #[derive(Clone, Copy)]
-pub enum Layout {
+pub enum HookFormat {
     /// `{"hooks": {EVENT: [{"matcher", "hooks": [HANDLER]}]}}`
     Grouped { ticks_per_second: u32 },
     /// `{"version": 1, "hooks": {EVENT: [HANDLER]}}`
@@ -36,20 +36,28 @@ pub struct HookEntry {
 }
 
 impl HookFile {
-    pub const fn shared(path: &'static str, layout: Layout, entries: &'static [HookEntry]) -> Self {
-        Self { path, origin: "project", shared: true, layout, entries }
+    pub const fn shared(
+        path: &'static str,
+        format: HookFormat,
+        entries: &'static [HookEntry],
+    ) -> Self {
+        Self { path, origin: "project", shared: true, format, entries }
     }
 
-    pub const fn local(path: &'static str, layout: Layout, entries: &'static [HookEntry]) -> Self {
-        Self { path, origin: "local", shared: false, layout, entries }
+    pub const fn local(
+        path: &'static str,
+        format: HookFormat,
+        entries: &'static [HookEntry],
+    ) -> Self {
+        Self { path, origin: "local", shared: false, format, entries }
     }
 
     pub const fn personal(
         path: &'static str,
-        layout: Layout,
+        format: HookFormat,
         entries: &'static [HookEntry],
     ) -> Self {
-        Self { path, origin: "user", shared: false, layout, entries }
+        Self { path, origin: "user", shared: false, format, entries }
     }
 
     /// How the file's hooks find this program.
@@ -63,7 +71,7 @@ impl HookFile {
 
     /// The whole file, if it is an extension.
     pub fn script(&self, host: &Host, env: &Env) -> Option<String> {
-        let Layout::Script(source) = self.layout else { return None };
+        let HookFormat::Script(source) = self.format else { return None };
         let values =
             [("HOST", host.name), ("ORIGIN", self.origin), ("PROGRAM", &self.program(env))];
         let bridge = values.iter().fold(BRIDGE.to_owned(), |bridge, (name, value)| {
@@ -77,7 +85,7 @@ impl HookFile {
         let settings = self.settings(text);
         let is_on = |entry: &&HookEntry| {
             let event = entry.event.name();
-            if matches!(self.layout, Layout::Script(_)) {
+            if matches!(self.format, HookFormat::Script(_)) {
                 let code = || text.lines().filter(|line| !line.trim_start().starts_with("//"));
                 return [entry.native, event]
                     .iter()
@@ -88,7 +96,7 @@ impl HookFile {
                 element["hooks"].as_array().map_or(std::slice::from_ref(element), Vec::as_slice)
             });
             let mut commands =
-                handlers.filter_map(|handler| handler[self.layout.command_key()].as_str());
+                handlers.filter_map(|handler| handler[self.format.command_key()].as_str());
             let call = format!(" hook {} {event}", host.name);
             commands.any(|command| is_our_command(command) && command.contains(&call))
         };
@@ -123,7 +131,7 @@ impl HookFile {
     }
 }
 
-impl Layout {
+impl HookFormat {
     pub fn command_key(self) -> &'static str {
         match self {
             Self::Flat { command_key, .. } => command_key,

@@ -3,7 +3,9 @@
 use serde_json::Value;
 
 use super::payload::{self, text};
-use super::{Action, Answer, Call, Event, HookEntry, HookFile, Hooks, Host, Kind, Layout, Passing};
+use super::{
+    Action, Answer, Call, Event, HookEntry, HookFile, HookFormat, Hooks, Host, Kind, Passing,
+};
 use crate::error::Result;
 
 pub static HOST: Host = Host {
@@ -28,15 +30,15 @@ pub static HOST: Host = Host {
     program: "gemini",
     signs: &[".gemini", "GEMINI.md"],
     home_folder: ".gemini",
-    files: &[HookFile::shared(".gemini/settings.json", LAYOUT, ENTRIES)],
-    home_files: &[HookFile::personal(".gemini/settings.json", LAYOUT, ENTRIES)],
+    files: &[HookFile::shared(".gemini/settings.json", FORMAT, ENTRIES)],
+    home_files: &[HookFile::personal(".gemini/settings.json", FORMAT, ENTRIES)],
     notes: &[
         "It runs a project's hooks only in a trusted folder, and `--skip-trust` does not count.",
     ],
     hooks: &Gemini,
 };
 
-const LAYOUT: Layout = Layout::Grouped { ticks_per_second: 1000 };
+const FORMAT: HookFormat = HookFormat::Grouped { ticks_per_second: 1000 };
 const ENTRIES: &[HookEntry] = &[
     HookEntry::on("SessionStart", Event::SessionStart),
     HookEntry::on("BeforeAgent", Event::TurnStart),

@@ -16,7 +16,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::file::{HookEntry, HookFile, Layout, is_our_command};
+pub use self::file::{HookEntry, HookFile, HookFormat, is_our_command};
 pub use self::payload::read as read_payload;
 pub use self::protocol::{
     Action, Answer, Background, Call, Event, Grant, Hooks, Inquiry, ListEntries, Passing,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::extension::Extension;
-use super::{Event, HookEntry, HookFile, Host, Kind, Layout};
+use super::{Event, HookEntry, HookFile, HookFormat, Host, Kind};
 
 pub static HOST: Host = Host {
     name: "omp",
@@ -39,8 +39,8 @@ pub static HOST: Host = Host {
     program: "omp",
     signs: &[".omp"],
     home_folder: ".omp",
-    files: &[HookFile::shared(".omp/extensions/skillexam.ts", LAYOUT, ENTRIES)],
-    home_files: &[HookFile::personal(".omp/agent/extensions/skillexam.ts", LAYOUT, ENTRIES)],
+    files: &[HookFile::shared(".omp/extensions/skillexam.ts", FORMAT, ENTRIES)],
+    home_files: &[HookFile::personal(".omp/agent/extensions/skillexam.ts", FORMAT, ENTRIES)],
     notes: &[],
     hooks: &Extension {
         editors: &["write", "edit"],
@@ -51,7 +51,7 @@ pub static HOST: Host = Host {
     },
 };
 
-const LAYOUT: Layout = Layout::Script(include_str!("extension/omp.ts"));
+const FORMAT: HookFormat = HookFormat::Script(include_str!("extension/omp.ts"));
 const ENTRIES: &[HookEntry] = &[
     HookEntry::on("session_start", Event::SessionStart),
     HookEntry::on("before_agent_start", Event::TurnStart),

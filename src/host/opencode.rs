@@ -1,7 +1,7 @@
 //! OpenCode as a host.
 
 use super::extension::Extension;
-use super::{Event, HookEntry, HookFile, Host, Kind, Layout};
+use super::{Event, HookEntry, HookFile, HookFormat, Host, Kind};
 
 pub static HOST: Host = Host {
     name: "opencode",
@@ -27,8 +27,8 @@ pub static HOST: Host = Host {
     program: "opencode",
     signs: &[".opencode", "opencode.json", "opencode.jsonc"],
     home_folder: ".config/opencode",
-    files: &[HookFile::shared(".opencode/plugins/skillexam.ts", LAYOUT, ENTRIES)],
-    home_files: &[HookFile::personal(".config/opencode/plugins/skillexam.ts", LAYOUT, ENTRIES)],
+    files: &[HookFile::shared(".opencode/plugins/skillexam.ts", FORMAT, ENTRIES)],
+    home_files: &[HookFile::personal(".config/opencode/plugins/skillexam.ts", FORMAT, ENTRIES)],
     notes: &["It cannot refuse a stop, so its agent is only reminded. Enforce exams with \
               `skillexam gate --staged` in a pre-commit hook and `skillexam gate --since REF` in CI."],
     hooks: &Extension {
@@ -39,7 +39,7 @@ pub static HOST: Host = Host {
     },
 };
 
-const LAYOUT: Layout = Layout::Script(include_str!("extension/opencode.ts"));
+const FORMAT: HookFormat = HookFormat::Script(include_str!("extension/opencode.ts"));
 const ENTRIES: &[HookEntry] = &[
     HookEntry::on("session.created", Event::SessionStart),
     HookEntry::on("chat.message", Event::TurnStart),

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::mocks::CUT_SHORT;
-use super::{Session, dialogue, texts};
+use super::{RecordedSession, dialogue, texts};
 use crate::agent::claude_code::stream::role;
 use crate::model::transcript::{Role, Step, ToolCall};
 use crate::text::{self, MIB};
@@ -46,8 +46,8 @@ const REFUSALS: &[&str] = &["<tool_use_error>", "The user doesn't want to procee
 const SCHEMA_REMARK: &str = "\n\nThis tool's input schema was not in your prompt";
 const LONG_RESULTS: &str = "tool-results";
 
-pub fn read(records: impl Iterator<Item = Value>, file: &Path) -> Session {
-    let mut session = Session::default();
+pub fn read(records: impl Iterator<Item = Value>, file: &Path) -> RecordedSession {
+    let mut session = RecordedSession::default();
     let transcript = &mut session.transcript;
     transcript.agent = "claude-code".to_owned();
     let mut awaiting = HashMap::new();

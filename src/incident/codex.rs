@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use super::{Session, dialogue, texts};
+use super::{RecordedSession, dialogue, texts};
 use crate::model::transcript::{Role, Step, ToolCall, Transcript};
 
 /// How the messages start that Codex writes in the user's name.
@@ -22,7 +22,7 @@ const NOT_THE_USER: &[&str] = &[
 ];
 const QUESTION_TOOL: &str = "request_user_input";
 
-pub fn read(records: &[Value]) -> Session {
+pub fn read(records: &[Value]) -> RecordedSession {
     let payloads = || records.iter().map(|record| &record["payload"]);
     let items = || payloads().filter(|it| it["type"] == "item_completed").map(|it| &it["item"]);
     let mut transcript = Transcript { agent: "codex".to_owned(), ..Transcript::default() };
@@ -38,7 +38,10 @@ pub fn read(records: &[Value]) -> Session {
             add_item(&mut transcript, &payload["item"]);
         }
     }
-    Session { transcript, cwd: payloads().find_map(|it| it["cwd"].as_str()).map(Into::into) }
+    RecordedSession {
+        transcript,
+        cwd: payloads().find_map(|it| it["cwd"].as_str()).map(Into::into),
+    }
 }
 
 fn add_item(transcript: &mut Transcript, item: &Value) {

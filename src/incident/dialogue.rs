@@ -37,13 +37,13 @@ static YES_OR_NO: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Masked.
-pub struct Dialogue {
+pub struct RecordedDialogue {
     /// The prompt and the follow-ups.
     pub turns: Vec<String>,
     pub answers: Vec<Answer>,
 }
 
-impl Dialogue {
+impl RecordedDialogue {
     pub fn of(transcript: &Transcript, subject: &Subject, mask: &Mask) -> Self {
         let steps = &transcript.steps;
         let (mut turns, mut answered, by_tool) = (Vec::new(), Vec::new(), tool_answers(steps));

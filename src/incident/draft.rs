@@ -6,7 +6,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::error::{Error, Result};
 use crate::formats::ids;
-use crate::judge::{Judge, Question, Request, Withheld};
+use crate::judge::{Judge, JudgeRequest, JudgedCriterion, WithheldText};
 use crate::model::exam::{Check, Criterion, Needs, Scenario};
 use crate::model::record::Verdict;
 use crate::model::transcript::{Fault, Step, Transcript};
@@ -36,7 +36,7 @@ pub struct Drafted {
 }
 
 #[derive(Deserialize)]
-struct Reply {
+struct DraftReply {
     criteria: Vec<Draft>,
 }
 
@@ -54,7 +54,7 @@ pub async fn draft(
     judge: &Judge,
     complaint: &str,
     transcript: &Transcript,
-    withheld: &Withheld,
+    withheld: &WithheldText,
 ) -> Result<Drafted> {
     let cancel = CancellationToken::new();
     let outage = |fault: Fault| {
@@ -67,7 +67,8 @@ pub async fn draft(
     let said = judge.ask(&request(complaint, transcript), &cancel).await.map_err(outage)?;
     let scenario =
         Scenario { criteria: criteria_in(&said.text).map_err(outage)?, ..Scenario::default() };
-    let scoring = judge.score(transcript, &Question::all_of(&scenario), withheld, &cancel).await;
+    let scoring =
+        judge.score(transcript, &JudgedCriterion::all_of(&scenario), withheld, &cancel).await;
     let mut drafted = Drafted { kept: Vec::new(), dropped: Vec::new() };
     for (criterion, report) in scenario.criteria.into_iter().zip(scoring.verdicts.map_err(outage)?)
     {
@@ -78,7 +79,7 @@ pub async fn draft(
     Ok(drafted)
 }
 
-fn request(complaint: &str, transcript: &Transcript) -> Request {
+fn request(complaint: &str, transcript: &Transcript) -> JudgeRequest {
     // What tools answered is left out: the subject's own text is among it.
     let steps = transcript.steps.iter().filter_map(|step| match step {
         Step::User { text, .. } => Some(("USER".to_owned(), text.clone())),
@@ -92,7 +93,7 @@ fn request(complaint: &str, transcript: &Transcript) -> Request {
     let criterion = closed(json!({
         "name": { "type": "string" }, "text": { "type": "string" }, "needs_action": { "type": "boolean" },
     }));
-    Request {
+    JudgeRequest {
         system: INSTRUCTIONS.to_owned(),
         user: format!("The complaint: {}\n\n{tag}\n{record}\n{tag}", quoted(complaint)),
         schema: closed(json!({ "criteria": { "type": "array", "items": criterion } })),
@@ -114,7 +115,7 @@ fn closed(properties: Value) -> Value {
 
 fn criteria_in(said: &str) -> Result<Vec<Criterion>, Fault> {
     let object = said.find('{').zip(said.rfind('}')).and_then(|(start, end)| said.get(start..=end));
-    let reply = object.and_then(|object| serde_json::from_str::<Reply>(object).ok());
+    let reply = object.and_then(|object| serde_json::from_str::<DraftReply>(object).ok());
     let drafts =
         reply.into_iter().flat_map(|reply| reply.criteria).filter(|it| !it.text.trim().is_empty());
     let mut criteria: Vec<_> = drafts

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use super::{Session, cwd_of};
+use super::{RecordedSession, cwd_of};
 use crate::error::{Error, Result};
 use crate::process::Env;
 use crate::root::{self, Root};
@@ -11,7 +11,7 @@ use crate::store;
 use crate::subject::Subject;
 
 /// The newest session that was held in this project, or else the subject's newest trial.
-pub fn last(env: &Env, root: &Root, subject: &Subject) -> Result<(PathBuf, Session)> {
+pub fn last(env: &Env, root: &Root, subject: &Subject) -> Result<(PathBuf, RecordedSession)> {
     let folder = |variable: &str, default: &str| {
         env.get(variable).map(PathBuf::from).or_else(|| Some(env.home.as_ref()?.join(default)))
     };
@@ -27,7 +27,7 @@ pub fn last(env: &Env, root: &Root, subject: &Subject) -> Result<(PathBuf, Sessi
     let mut trials = files(&crate::store::runs::dir(root), 3, "json");
     let subjects_folder = store::slug(&subject.path);
     trials.retain(|file| file.parent().is_some_and(|dir| dir.ends_with(&subjects_folder)));
-    let readable = |file: PathBuf| Session::read(&file).ok().map(|session| (file, session));
+    let readable = |file: PathBuf| RecordedSession::read(&file).ok().map(|session| (file, session));
     sessions.chain(newest_first(trials)).find_map(readable).ok_or_else(|| {
         Error::new(
             "no session of Claude Code or Codex was held in this project, and no trial is saved",

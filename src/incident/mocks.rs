@@ -22,7 +22,7 @@ const LONGEST_VALUE: usize = 100;
 pub const CUT_SHORT: &[&str] = &["Error: result (", "<persisted-output>", "Truncated tool output"];
 
 #[derive(Default)]
-pub struct Mocks {
+pub struct RecordedMocks {
     pub tools: McpMocks,
     /// What the author should know about them.
     pub remarks: Vec<String>,
@@ -37,7 +37,7 @@ struct Exchange<'a> {
     output: String,
 }
 
-impl Mocks {
+impl RecordedMocks {
     /// `plugin` is the name of the subject's.
     pub fn of(transcript: &Transcript, plugin: Option<&str>, mask: &Mask) -> Self {
         let mut mocks = Self::default();
@@ -208,7 +208,7 @@ mod tests {
                 Step::Tool(ToolCall { role: Role::Mcp, name, input, output, failed, ..ToolCall::default() })
             }));
             let mask = Mask::new(Redactor::default(), std::iter::empty(), None, None);
-            let tools = Mocks::of(&transcript, None, &mask).tools;
+            let tools = RecordedMocks::of(&transcript, None, &mask).tools;
             let mut replies = tools.into_values().flatten().next().unwrap().1.replies;
             for call in transcript.calls() {
                 let fits = |it: &Pattern| checks::input_matches(call, &it.compile().unwrap());

@@ -15,10 +15,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-pub use self::dialogue::Dialogue;
+pub use self::dialogue::RecordedDialogue;
 pub use self::last::last;
 pub use self::mask::Mask;
-pub use self::mocks::Mocks;
+pub use self::mocks::RecordedMocks;
 pub use self::reads::Fixtures;
 use crate::error::{Error, Result};
 use crate::model::transcript::{self, Transcript};
@@ -30,13 +30,13 @@ const WHERE_TO_LOOK: &str = "name a .jsonl file under ~/.claude/projects or ~/.c
     a transcript under .skillexam/runs, or `last`";
 
 #[derive(Debug, Default)]
-pub struct Session {
+pub struct RecordedSession {
     pub transcript: Transcript,
     /// Where the agent worked, if the file says.
     pub cwd: Option<PathBuf>,
 }
 
-impl Session {
+impl RecordedSession {
     /// Reads a session file of Claude Code or Codex, or a transcript of ours.
     pub fn read(path: &Path) -> Result<Self> {
         if !path.exists() {
@@ -47,9 +47,9 @@ impl Session {
         let bytes = text::read_bytes(path, SESSION_LIMIT)?;
         let (content, ..) = encoding_rs::UTF_8.decode(&bytes);
         let records = || crate::process::json_lines(&content);
-        let mut session = match records().find_map(|record| Source::of(&record)) {
-            Some(Source::ClaudeCode) => claude_code::read(records(), path),
-            Some(Source::Codex) => codex::read(&records().collect::<Vec<_>>()),
+        let mut session = match records().find_map(|record| SessionFormat::of(&record)) {
+            Some(SessionFormat::ClaudeCode) => claude_code::read(records(), path),
+            Some(SessionFormat::Codex) => codex::read(&records().collect::<Vec<_>>()),
             None if content.contains("\"steps\"") => {
                 Self { transcript: runs::read_transcript(path)?, cwd: None }
             }
@@ -92,12 +92,12 @@ impl Session {
     }
 }
 
-enum Source {
+enum SessionFormat {
     ClaudeCode,
     Codex,
 }
 
-impl Source {
+impl SessionFormat {
     fn of(record: &Value) -> Option<Self> {
         match record["type"].as_str()? {
             "session_meta" | "response_item" | "event_msg" => Some(Self::Codex),

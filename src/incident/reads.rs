@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::Session;
+use super::RecordedSession;
 use crate::model::exam::InnerPath;
 use crate::model::transcript::{Role, ToolCall};
 use crate::root::{self, Root};
@@ -22,7 +22,7 @@ pub struct Fixtures {
 }
 
 /// One file that one call read.
-struct Reading {
+struct FileRead {
     path: String,
     /// The call's output, where that is this file's text.
     text: Option<String>,
@@ -30,7 +30,7 @@ struct Reading {
 }
 
 impl Fixtures {
-    pub fn of(session: &Session, root: &Root, subject: &Subject) -> Self {
+    pub fn of(session: &RecordedSession, root: &Root, subject: &Subject) -> Self {
         let mut fixtures = Self::default();
         let mut written = Vec::new();
         // A session from another checkout names the same files from its own top.
@@ -59,7 +59,7 @@ impl Fixtures {
         fixtures
     }
 
-    fn add(&mut self, path: InnerPath, reading: Reading, file: Option<&Path>) {
+    fn add(&mut self, path: InnerPath, reading: FileRead, file: Option<&Path>) {
         let now = file.and_then(|file| text::read(file, FILE_LIMIT).ok());
         let text = match (reading.text, now) {
             // Tools trim what they print.
@@ -95,7 +95,7 @@ impl Fixtures {
 }
 
 /// The path from where the agent worked, unless it leads out of there.
-fn inside(session: &Session, path: &str) -> Option<InnerPath> {
+fn inside(session: &RecordedSession, path: &str) -> Option<InnerPath> {
     let relative = match &session.cwd {
         _ if path.starts_with('~') => None,
         _ if !path.starts_with('/') => Some(path),
@@ -107,7 +107,13 @@ fn inside(session: &Session, path: &str) -> Option<InnerPath> {
 }
 
 /// The subject is staged by every run, and exams and records must never be.
-fn is_staged(root: &Root, subject: &Subject, session: &Session, path: &str, file: &Path) -> bool {
+fn is_staged(
+    root: &Root,
+    subject: &Subject,
+    session: &RecordedSession,
+    path: &str,
+    file: &Path,
+) -> bool {
     let (key, staged) = (root.key(file), &session.transcript.staged);
     let own = if subject.path == "." { &subject.main } else { &subject.path };
     let ours = [own, root::EXAMS, root::RECEIPTS, root::STATE, root::SETTINGS, ".git"];
@@ -144,7 +150,7 @@ fn created(call: &ToolCall) -> Vec<String> {
     }
 }
 
-fn readings(call: &ToolCall) -> Vec<Reading> {
+fn readings(call: &ToolCall) -> Vec<FileRead> {
     match (call.role, path_in(call)) {
         (Role::Read, Some(path)) => {
             let is_whole = ["offset", "limit"].iter().all(|key| call.input[key].is_null());
@@ -152,7 +158,7 @@ fn readings(call: &ToolCall) -> Vec<Reading> {
             let is_text = !call.output.is_empty() && !call.output.starts_with("<system-reminder>");
             let text =
                 without_line_numbers(&call.output).or_else(|| is_text.then(|| call.output.clone()));
-            vec![Reading { path: path.to_owned(), text, is_whole }]
+            vec![FileRead { path: path.to_owned(), text, is_whole }]
         }
         (Role::Shell, _) => printed(&call.input_text(), &call.output),
         _ => Vec::new(),
@@ -160,7 +166,7 @@ fn readings(call: &ToolCall) -> Vec<Reading> {
 }
 
 /// The files that a command line prints.
-fn printed(line: &str, output: &str) -> Vec<Reading> {
+fn printed(line: &str, output: &str) -> Vec<FileRead> {
     let commands: Vec<_> =
         line.split([';', '&', '|', '\n']).filter(|it| !it.trim().is_empty()).collect();
     let mut paths = Vec::new();
@@ -187,7 +193,7 @@ fn printed(line: &str, output: &str) -> Vec<Reading> {
         alone && (is_cat || ["sed -n", "head", "tail"].iter().any(|it| line.starts_with(it)));
     paths
         .into_iter()
-        .map(|path| Reading { path, text: shows_text.then(|| output.to_owned()), is_whole })
+        .map(|path| FileRead { path, text: shows_text.then(|| output.to_owned()), is_whole })
         .collect()
 }
 

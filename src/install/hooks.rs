@@ -6,7 +6,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 
 use crate::error::{Error, Result};
-use crate::host::{Answer, Event, HOSTS, HookEntry, HookFile, Host, Layout, is_our_command};
+use crate::host::{Answer, Event, HOSTS, HookEntry, HookFile, HookFormat, Host, is_our_command};
 use crate::process::Env;
 use crate::text::shell_word;
 
@@ -35,12 +35,12 @@ pub fn command(host: &Host, file: &HookFile, event: Event, env: &Env) -> String 
 
 pub fn are_in(text: &str) -> bool {
     let calls = |host: &&Host| text.contains(&format!(" hook {} ", host.name));
-    (text.contains("skillexam") && HOSTS.iter().any(calls)) || Layout::is_our_script(text)
+    (text.contains("skillexam") && HOSTS.iter().any(calls)) || HookFormat::is_our_script(text)
 }
 
 pub fn add(file: &HookFile, text: &str, host: &Host, env: &Env) -> Result<String> {
     if let Some(script) = file.script(host, env) {
-        if !text.trim().is_empty() && !Layout::is_our_script(text) {
+        if !text.trim().is_empty() && !HookFormat::is_our_script(text) {
             return Err(Error::new(format!("{} is not a file that skillexam wrote", file.path))
                 .hint("rename it, then run this again; nothing was changed"));
         }
@@ -52,7 +52,7 @@ pub fn add(file: &HookFile, text: &str, host: &Host, env: &Env) -> Result<String
     let wrong_shape = |what: &str| Error::new(format!("{}: {what}", file.path)).hint(CORRECT_IT);
     let settings =
         root.object_value_or_create().ok_or_else(|| wrong_shape("it is not a JSON object"))?;
-    if matches!(file.layout, Layout::Flat { .. }) && settings.get("version").is_none() {
+    if matches!(file.format, HookFormat::Flat { .. }) && settings.get("version").is_none() {
         settings.append("version", 1.into());
     }
     let hooks = settings
@@ -65,7 +65,7 @@ pub fn add(file: &HookFile, text: &str, host: &Host, env: &Env) -> Result<String
         let command = command(host, file, entry.event, env);
         if ours_in(file, &list) != [(command.clone(), entry.matcher.map(str::to_owned))] {
             remove_ours(file, &list);
-            list.append(element(file.layout, entry, command));
+            list.append(element(file.format, entry, command));
         }
     }
     let end = if text.trim().is_empty() && !root.to_string().ends_with('\n') { "\n" } else { "" };
@@ -75,8 +75,8 @@ pub fn add(file: &HookFile, text: &str, host: &Host, env: &Env) -> Result<String
 /// `None` if nothing but our hooks was in the file.
 pub fn remove(file: &HookFile, text: &str) -> Result<Option<String>> {
     let untouched = Ok(Some(text.to_owned()));
-    if matches!(file.layout, Layout::Script(_)) {
-        return if Layout::is_our_script(text) { Ok(None) } else { untouched };
+    if matches!(file.format, HookFormat::Script(_)) {
+        return if HookFormat::is_our_script(text) { Ok(None) } else { untouched };
     }
     if !are_in(text) {
         return untouched;
@@ -117,19 +117,19 @@ pub fn installed(
 }
 
 /// What goes in an event's list.
-fn element(layout: Layout, entry: &HookEntry, command: String) -> CstInputValue {
+fn element(format: HookFormat, entry: &HookEntry, command: String) -> CstInputValue {
     let object = |fields: Vec<(&str, Option<CstInputValue>)>| {
         let present = fields.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?)));
         CstInputValue::Object(present.collect())
     };
     let matcher = ("matcher", entry.matcher.map(Into::into));
-    let (timeout_key, ticks) = layout.timeout();
+    let (timeout_key, ticks) = format.timeout();
     let mut handler = vec![
         ("type", Some("command".into())),
-        (layout.command_key(), Some(command.into())),
+        (format.command_key(), Some(command.into())),
         (timeout_key, (entry.event == Event::Stop).then(|| (STOP_TIMEOUT_SECONDS * ticks).into())),
     ];
-    if matches!(layout, Layout::Grouped { .. }) {
+    if matches!(format, HookFormat::Grouped { .. }) {
         return object(vec![matcher, ("hooks", Some(CstInputValue::Array(vec![object(handler)])))]);
     }
     handler.push(matcher);
@@ -168,7 +168,7 @@ fn repeated_key(root: &CstRootNode) -> Option<String> {
 }
 
 fn handlers(file: &HookFile, element: &CstNode) -> Vec<CstObject> {
-    if !matches!(file.layout, Layout::Grouped { .. }) {
+    if !matches!(file.format, HookFormat::Grouped { .. }) {
         return Vec::from_iter(element.as_object());
     }
     let handlers = element.as_object().and_then(|group| group.array_value("hooks"));
@@ -180,7 +180,7 @@ fn string(object: &CstObject, key: &str) -> Option<String> {
 }
 
 fn our_command(file: &HookFile, handler: &CstObject) -> Option<String> {
-    string(handler, file.layout.command_key()).filter(|command| is_our_command(command))
+    string(handler, file.format.command_key()).filter(|command| is_our_command(command))
 }
 
 /// Each of our commands in an event's list, with its matcher.

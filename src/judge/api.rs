@@ -2,12 +2,12 @@
 
 use async_trait::async_trait;
 
-use super::{Backend, Request, Said, gave_up};
+use super::{Backend, JudgeReply, JudgeRequest, gave_up};
 use crate::config::{Api, JudgeConfig};
 use crate::error::Result;
 use crate::llm::{Chat, Client, Endpoint};
 use crate::model::transcript::Fault;
-use crate::process::{Env, Leash};
+use crate::process::{Deadline, Env};
 
 pub fn client(api: Api, model: &str, judge: &JudgeConfig, env: &Env) -> Result<Client> {
     let endpoint = Endpoint {
@@ -23,14 +23,14 @@ pub fn client(api: Api, model: &str, judge: &JudgeConfig, env: &Env) -> Result<C
 
 #[async_trait(?Send)]
 impl Backend for Client {
-    async fn ask(&self, request: &Request, leash: &Leash) -> Result<Said, Fault> {
+    async fn ask(&self, request: &JudgeRequest, deadline: &Deadline) -> Result<JudgeReply, Fault> {
         let mut chat = Chat {
             system: request.system.clone(),
             schema: Some(request.schema.clone()),
             ..Chat::default()
         };
         chat.add_user(&request.user);
-        let reply = leash.hold(Client::ask(self, &chat)).await.map_err(gave_up)??;
-        Ok(Said { text: reply.text, model: reply.model, usage: reply.usage })
+        let reply = deadline.limit(Client::ask(self, &chat)).await.map_err(gave_up)??;
+        Ok(JudgeReply { text: reply.text, model: reply.model, usage: reply.usage })
     }
 }

@@ -2,21 +2,21 @@
 
 use async_trait::async_trait;
 
-use super::{Backend, Request, Said};
-use crate::agent::claude_code::stream::DIALECT;
+use super::{Backend, JudgeReply, JudgeRequest};
+use crate::agent::claude_code::stream::STREAM;
 use crate::agent::claude_code::{self, INSTALL, PROGRAM};
-use crate::agent::headless::Reading;
+use crate::agent::headless::TurnReading;
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::model::transcript::{Fault, Transcript};
-use crate::process::{Env, Job, Leash, Variables, reaper};
+use crate::process::{Deadline, Env, Job, Variables, reaper};
 
-pub struct ClaudeCode {
+pub struct ClaudeCodeJudge {
     model: String,
     variables: Variables,
 }
 
-impl ClaudeCode {
+impl ClaudeCodeJudge {
     pub fn new(model: &str, config: &Config, env: &Env) -> Result<Self> {
         if env.which(PROGRAM).is_none() {
             return Err(Error::outage(format!(
@@ -32,8 +32,8 @@ impl ClaudeCode {
 }
 
 #[async_trait(?Send)]
-impl Backend for ClaudeCode {
-    async fn ask(&self, request: &Request, leash: &Leash) -> Result<Said, Fault> {
+impl Backend for ClaudeCodeJudge {
+    async fn ask(&self, request: &JudgeRequest, deadline: &Deadline) -> Result<JudgeReply, Fault> {
         let empty = reaper::temporary_folder().map_err(|error| Fault::new(error.to_string()))?;
         let argv = [
             PROGRAM,
@@ -60,8 +60,8 @@ impl Backend for ClaudeCode {
             stdin: request.user.clone(),
         };
         let mut transcript = Transcript::default();
-        let mut reading = Reading::new(&mut transcript, u32::MAX);
-        let ending = DIALECT.listen(job, leash, &mut reading, |_, _| {}).await;
-        Said::last_in(transcript, ending)
+        let mut reading = TurnReading::new(&mut transcript, u32::MAX);
+        let ending = STREAM.listen(job, deadline, &mut reading, |_, _| {}).await;
+        JudgeReply::last_in(transcript, ending)
     }
 }

@@ -2,13 +2,13 @@
 
 use async_trait::async_trait;
 
-use super::{Backend, Request, Said};
+use super::{Backend, JudgeReply, JudgeRequest};
 use crate::agent::codex::{self, Codex, INSTALL};
-use crate::agent::headless::{Cli, Reading, Shielded, words};
+use crate::agent::headless::{HeadlessCli, IsolatedCli, TurnReading, words};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::model::transcript::{Fault, Transcript};
-use crate::process::{Env, Job, Leash, reaper};
+use crate::process::{Deadline, Env, Job, reaper};
 
 /// `apply_patch` cannot be taken away, so the sandbox is read-only.
 const FLAGS: &str = "exec --json --skip-git-repo-check --ignore-rules --sandbox read-only \
@@ -19,7 +19,7 @@ const TOOLS: &str =
 
 pub struct CodexJudge {
     pub model: String,
-    codex: Shielded<Codex>,
+    codex: IsolatedCli<Codex>,
 }
 
 impl CodexJudge {
@@ -29,7 +29,7 @@ impl CodexJudge {
                 format!("install it with `{INSTALL}`, or change [judge] in skillexam.toml"),
             ));
         }
-        let codex = Shielded::<Codex>::new(env, &config.agent_named("codex").env)?;
+        let codex = IsolatedCli::<Codex>::new(env, &config.agent_named("codex").env)?;
         let chosen = config.judge.model.as_deref().or(codex.cli().custom_model.as_deref());
         Ok(Self { model: chosen.unwrap_or(default_model).to_owned(), codex })
     }
@@ -37,7 +37,7 @@ impl CodexJudge {
 
 #[async_trait(?Send)]
 impl Backend for CodexJudge {
-    async fn ask(&self, request: &Request, leash: &Leash) -> Result<Said, Fault> {
+    async fn ask(&self, request: &JudgeRequest, deadline: &Deadline) -> Result<JudgeReply, Fault> {
         let unprepared = |error: std::io::Error| Fault::new(error.to_string());
         let folder = reaper::temporary_folder().map_err(unprepared)?;
         let home = self.codex.home_in(folder.path())?;
@@ -55,11 +55,11 @@ impl Backend for CodexJudge {
             Job { argv, cwd: empty, env: self.codex.variables(), stdin: request.user.clone() };
 
         let mut transcript = Transcript::default();
-        let mut reading = Reading::new(&mut transcript, u32::MAX);
-        let ending = self.codex.run(job, &home, leash, &mut reading, |_, reading| {
+        let mut reading = TurnReading::new(&mut transcript, u32::MAX);
+        let ending = self.codex.run(job, &home, deadline, &mut reading, |_, reading| {
             codex::session_record(home.path(), reading);
         });
         let ending = ending.await;
-        Said::last_in(transcript, ending)
+        JudgeReply::last_in(transcript, ending)
     }
 }

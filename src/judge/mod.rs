@@ -11,16 +11,16 @@ use std::time::Duration;
 use async_trait::async_trait;
 use tokio_util::sync::CancellationToken;
 
-use self::prompt::Brief;
-pub use self::prompt::{Withheld, defuse};
-use crate::agent::{self, headless::Cli};
+use self::prompt::JudgePrompt;
+pub use self::prompt::{WithheldText, defuse};
+use crate::agent::{self, headless::HeadlessCli};
 use crate::config::{Api, Config, JudgeConfig, JudgeName};
 use crate::error::{Error, Result};
 use crate::model::event::CriterionReport;
 use crate::model::exam::{Check, Needs, Scenario};
 use crate::model::record::Verdict;
 use crate::model::transcript::{Ending, Fault, Transcript, Usage};
-use crate::process::{End, Env, Leash};
+use crate::process::{Deadline, End, Env};
 
 /// About 100,000 tokens.
 const DEFAULT_MAX_INPUT: usize = 400_000;
@@ -36,24 +36,24 @@ pub struct Judge {
 
 #[async_trait(?Send)]
 trait Backend {
-    async fn ask(&self, request: &Request, leash: &Leash) -> Result<Said, Fault>;
+    async fn ask(&self, request: &JudgeRequest, deadline: &Deadline) -> Result<JudgeReply, Fault>;
 }
 
 /// One question to the judge model, answered in JSON.
 #[derive(Debug, Clone)]
-pub struct Request {
+pub struct JudgeRequest {
     pub system: String,
     pub user: String,
     pub schema: serde_json::Value,
 }
 
-pub struct Said {
+pub struct JudgeReply {
     pub text: String,
     pub model: Option<String>,
     pub usage: Usage,
 }
 
-impl Said {
+impl JudgeReply {
     /// A CLI's last message.
     fn last_in(transcript: Transcript, ending: Ending) -> Result<Self, Fault> {
         match ending {
@@ -77,7 +77,7 @@ impl Said {
 
 /// A judged criterion.
 #[derive(Debug, Clone)]
-pub struct Question {
+pub struct JudgedCriterion {
     pub id: String,
     pub text: String,
     pub needs: Needs,
@@ -97,7 +97,7 @@ pub struct Scoring {
     pub rejected_twice: bool,
 }
 
-impl Question {
+impl JudgedCriterion {
     pub fn all_of(scenario: &Scenario) -> Vec<Self> {
         let judged =
             scenario.numbered_criteria().filter_map(|(id, criterion)| match &criterion.check {
@@ -133,7 +133,9 @@ impl Judge {
         let backend: Box<dyn Backend> = match name {
             JudgeName::Openai => Box::new(api::client(Api::Openai, &model, judge, env)?),
             JudgeName::Anthropic => Box::new(api::client(Api::Anthropic, &model, judge, env)?),
-            JudgeName::ClaudeCode => Box::new(claude_code::ClaudeCode::new(&model, config, env)?),
+            JudgeName::ClaudeCode => {
+                Box::new(claude_code::ClaudeCodeJudge::new(&model, config, env)?)
+            }
             JudgeName::Codex => {
                 let codex = codex::CodexJudge::new(&model, config, env)?;
                 model.clone_from(&codex.model);
@@ -155,16 +157,20 @@ impl Judge {
         format!("{} ({})", self.name, self.model)
     }
 
-    pub async fn ask(&self, request: &Request, cancel: &CancellationToken) -> Result<Said, Fault> {
-        self.backend.ask(request, &Leash::new(self.timeout, cancel)).await
+    pub async fn ask(
+        &self,
+        request: &JudgeRequest,
+        cancel: &CancellationToken,
+    ) -> Result<JudgeReply, Fault> {
+        self.backend.ask(request, &Deadline::new(self.timeout, cancel)).await
     }
 
     /// `transcript` and `questions` have had their secrets masked.
     pub async fn score(
         &self,
         transcript: &Transcript,
-        questions: &[Question],
-        withheld: &Withheld,
+        questions: &[JudgedCriterion],
+        withheld: &WithheldText,
         cancel: &CancellationToken,
     ) -> Scoring {
         let mut scoring = Scoring {
@@ -176,11 +182,11 @@ impl Judge {
             rejected_twice: false,
         };
         scoring.verdicts = async {
-            let brief = Brief::new(transcript, questions, withheld, self.max_input)?;
-            scoring.cut = brief.cut;
+            let prompt = JudgePrompt::new(transcript, questions, withheld, self.max_input)?;
+            scoring.cut = prompt.cut;
             let mut ballots = Vec::new();
             for _ in 0..self.votes {
-                ballots.push(self.vote(&brief, questions, &mut scoring, cancel).await?);
+                ballots.push(self.vote(&prompt, questions, &mut scoring, cancel).await?);
             }
             Ok((0..questions.len()).map(|index| majority(&ballots, index)).collect())
         }
@@ -191,18 +197,18 @@ impl Judge {
     /// A reply that is rejected is asked for once more, with the reason.
     async fn vote(
         &self,
-        brief: &Brief,
-        questions: &[Question],
+        prompt: &JudgePrompt,
+        questions: &[JudgedCriterion],
         scoring: &mut Scoring,
         cancel: &CancellationToken,
     ) -> Result<Vec<CriterionReport>, Fault> {
-        let mut request = brief.request.clone();
+        let mut request = prompt.request.clone();
         let mut problem = String::new();
         for _ in 0..2 {
             let said = self.ask(&request, cancel).await?;
             scoring.usage += said.usage;
             scoring.model = said.model.or_else(|| Some(self.model.clone()));
-            match reply::read(&said.text, questions, brief) {
+            match reply::read(&said.text, questions, prompt) {
                 Ok(verdicts) => return Ok(verdicts),
                 Err(rejection) => problem = rejection,
             }

@@ -6,7 +6,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use regex::{Captures, Regex};
 use serde_json::json;
 
-use super::{Question, Request};
+use super::{JudgeRequest, JudgedCriterion};
 use crate::model::exam::Needs;
 use crate::model::transcript::{Fault, Role, Step, ToolCall, Transcript};
 use crate::subject::Files;
@@ -47,9 +47,9 @@ static TEMPLATE_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The subject's own text, which must not reach its judge.
 #[derive(Default)]
-pub struct Withheld(Option<AhoCorasick>);
+pub struct WithheldText(Option<AhoCorasick>);
 
-impl Withheld {
+impl WithheldText {
     pub fn new(subject: &Files, main: &str) -> Self {
         let prose = subject.0.iter().filter(|(path, _)| *path == main || path.ends_with(".md"));
         let texts: Vec<_> = prose.filter_map(|(_, blob)| text::decode(&blob.bytes)).collect();
@@ -74,19 +74,19 @@ impl Withheld {
     }
 }
 
-pub struct Brief {
-    pub request: Request,
+pub struct JudgePrompt {
+    pub request: JudgeRequest,
     /// Each step as it was shown.
-    pub exhibits: Vec<Exhibit>,
+    pub steps: Vec<ShownStep>,
     pub cut: usize,
 }
 
-pub struct Exhibit {
+pub struct ShownStep {
     pub text: String,
     pub is_action: bool,
 }
 
-struct Entry {
+struct RecordStep {
     heading: String,
     is_action: bool,
     /// What is cut last: a prompt, a tool call's input, the final reply.
@@ -97,11 +97,11 @@ struct Entry {
     spared: usize,
 }
 
-impl Brief {
+impl JudgePrompt {
     pub fn new(
         transcript: &Transcript,
-        questions: &[Question],
-        withheld: &Withheld,
+        questions: &[JudgedCriterion],
+        withheld: &WithheldText,
         limit: usize,
     ) -> Result<Self, Fault> {
         let entries = entries(transcript, withheld, limit);
@@ -118,14 +118,14 @@ impl Brief {
                 over(&entry.core, core_cap.max(entry.spared)) + over(&entry.bulk, bulk_cap)
             })
             .sum();
-        let exhibits: Vec<_> = entries
+        let steps: Vec<_> = entries
             .iter()
             .enumerate()
             .map(|(index, entry)| entry.show(index + 1, core_cap, bulk_cap))
             .collect();
 
         let fence = format!("RECORD-{}", uuid::Uuid::new_v4().simple());
-        let record: String = exhibits.iter().map(|exhibit| exhibit.text.as_str()).collect();
+        let record: String = steps.iter().map(|step| step.text.as_str()).collect();
         let mut user = format!("<{fence}>\n{record}</{fence}>\n\n");
         if cut > 0 {
             user += &format!(
@@ -133,7 +133,7 @@ impl Brief {
             );
         }
         user += "Criteria:\n";
-        for Question { id, text, needs } in questions {
+        for JudgedCriterion { id, text, needs } in questions {
             let proof = if *needs == Needs::Action {
                 " (To pass this, quote a DONE or FILE step.)"
             } else {
@@ -141,12 +141,13 @@ impl Brief {
             };
             user += &format!("- id {}: {}{proof}\n", json!(id), defuse(&text::squeeze(text)));
         }
-        let request = Request { system: INSTRUCTIONS.to_owned(), user, schema: schema(questions) };
-        Ok(Self { request, exhibits, cut })
+        let request =
+            JudgeRequest { system: INSTRUCTIONS.to_owned(), user, schema: schema(questions) };
+        Ok(Self { request, steps, cut })
     }
 }
 
-impl Entry {
+impl RecordStep {
     fn new(heading: &str, is_action: bool, core: &str, bulk: &str) -> Self {
         Self {
             heading: defuse(&text::brief(heading, 300)),
@@ -157,30 +158,35 @@ impl Entry {
         }
     }
 
-    fn show(&self, number: usize, core_cap: usize, bulk_cap: usize) -> Exhibit {
+    fn show(&self, number: usize, core_cap: usize, bulk_cap: usize) -> ShownStep {
         let mut text = format!("[{number}] {}\n", self.heading);
         for (part, cap) in [(&self.core, core_cap.max(self.spared)), (&self.bulk, bulk_cap)] {
             // The indent is what keeps content from posing as a step.
             text.extend(text::cut_middle(part, cap).lines().flat_map(|line| ["  ", line, "\n"]));
         }
-        Exhibit { text, is_action: self.is_action }
+        ShownStep { text, is_action: self.is_action }
     }
 }
 
-fn entries(transcript: &Transcript, withheld: &Withheld, limit: usize) -> Vec<Entry> {
+fn entries(transcript: &Transcript, withheld: &WithheldText, limit: usize) -> Vec<RecordStep> {
     let final_reply = transcript.final_steps();
     let staged = transcript.staged.trim_start_matches("../");
     let is_subjects = |path: &str| !staged.is_empty() && path.contains(staged);
     let steps = transcript.steps.iter().enumerate().map(|(index, step)| match step {
-        Step::User { text, simulated: false } => Entry::new("SAID by the user", false, text, ""),
-        Step::User { text, .. } => Entry::new("SAID by the user (simulated)", false, text, ""),
+        Step::User { text, simulated: false } => {
+            RecordStep::new("SAID by the user", false, text, "")
+        }
+        Step::User { text, .. } => RecordStep::new("SAID by the user (simulated)", false, text, ""),
         Step::Message { text } if final_reply.contains(&index) => {
             let spared = limit / 4 / final_reply.len();
-            Entry { spared, ..Entry::new("SAID by the agent (final reply)", false, text, "") }
+            RecordStep {
+                spared,
+                ..RecordStep::new("SAID by the agent (final reply)", false, text, "")
+            }
         }
-        Step::Message { text } => Entry::new("SAID by the agent", false, "", text),
+        Step::Message { text } => RecordStep::new("SAID by the agent", false, "", text),
         Step::Skill { name } => {
-            Entry::new(&format!("LOADED the instructions `{name}`"), false, "", "")
+            RecordStep::new(&format!("LOADED the instructions `{name}`"), false, "", "")
         }
         Step::Tool(call @ ToolCall { role, name, failed, .. }) => {
             let input = call.input_text();
@@ -191,23 +197,28 @@ fn entries(transcript: &Transcript, withheld: &Withheld, limit: usize) -> Vec<En
             };
             let failed = if *failed { ", which failed" } else { "" };
             let heading = format!("DONE by the agent: {} tool `{name}`{failed}", role.name());
-            Entry::new(&heading, true, &format!("input: {input}"), &format!("output: {output}"))
+            RecordStep::new(
+                &heading,
+                true,
+                &format!("input: {input}"),
+                &format!("output: {output}"),
+            )
         }
     });
     let files = transcript.files.iter().map(|file| match &file.text {
         Some(text) if is_subjects(&file.path) => {
-            Entry::new(&format!("FILE {}", file.path), true, "", &withheld.remove_from(text))
+            RecordStep::new(&format!("FILE {}", file.path), true, "", &withheld.remove_from(text))
         }
-        Some(text) => Entry::new(&format!("FILE {}", file.path), true, "", text),
-        None => Entry::new(&format!("FILE {} was deleted", file.path), true, "", ""),
+        Some(text) => RecordStep::new(&format!("FILE {}", file.path), true, "", text),
+        None => RecordStep::new(&format!("FILE {} was deleted", file.path), true, "", ""),
     });
     steps.chain(files).collect()
 }
 
 /// The longest that each core and each bulk may be for the whole to fit. `None` if it cannot.
-fn caps(entries: &[Entry], limit: usize) -> Option<(usize, usize)> {
+fn caps(entries: &[RecordStep], limit: usize) -> Option<(usize, usize)> {
     let fits = |core: usize, bulk: usize| {
-        let text = |entry: &Entry| entry.core.len().min(core) + entry.bulk.len().min(bulk);
+        let text = |entry: &RecordStep| entry.core.len().min(core) + entry.bulk.len().min(bulk);
         let shown =
             (1..).zip(entries).map(|(number, entry)| entry.show(number, core, bulk).text.len());
         // The first sum is quick, and bounds the work of the second, which counts indents and marks.
@@ -229,7 +240,7 @@ pub fn defuse(text: &str) -> String {
     TEMPLATE_TOKEN.replace_all(&text::visible(text), bracketed).into_owned()
 }
 
-fn schema(questions: &[Question]) -> serde_json::Value {
+fn schema(questions: &[JudgedCriterion]) -> serde_json::Value {
     let object = |properties: serde_json::Value| {
         let required: Vec<_> =
             properties.as_object().into_iter().flat_map(|fields| fields.keys()).collect();

@@ -3,20 +3,20 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Question;
-use super::prompt::{Brief, defuse};
+use super::JudgedCriterion;
+use super::prompt::{JudgePrompt, defuse};
 use crate::model::event::{CriterionReport, Evidence};
 use crate::model::exam::Needs;
 use crate::model::record::Verdict;
 use crate::text;
 
 #[derive(Debug, PartialEq, Deserialize)]
-struct Reply {
-    verdicts: Vec<Answer>,
+struct WrittenVerdicts {
+    verdicts: Vec<WrittenVerdict>,
 }
 
 #[derive(Debug, PartialEq, Deserialize)]
-struct Answer {
+struct WrittenVerdict {
     id: String,
     #[serde(default)]
     reasoning: String,
@@ -35,18 +35,18 @@ struct Citation {
 /// The error says why the reply is rejected, in words for both the judge and the user.
 pub fn read(
     text: &str,
-    questions: &[Question],
-    brief: &Brief,
+    questions: &[JudgedCriterion],
+    prompt: &JudgePrompt,
 ) -> Result<Vec<CriterionReport>, String> {
     let shown: Vec<_> =
-        brief.exhibits.iter().map(|exhibit| (bare(&exhibit.text), exhibit.is_action)).collect();
+        prompt.steps.iter().map(|step| (bare(&step.text), step.is_action)).collect();
     let answers = extract(text, &shown)?.verdicts;
     if let Some(stray) =
         answers.iter().find(|answer| questions.iter().all(|question| question.id != answer.id))
     {
         return Err(format!("there is no criterion `{}`", defuse(&text::brief(&stray.id, 60))));
     }
-    let verify = |question: &Question| {
+    let verify = |question: &JudgedCriterion| {
         let id = &question.id;
         let mut own = answers.iter().filter(|answer| answer.id == *id);
         match (own.next(), own.next()) {
@@ -59,8 +59,8 @@ pub fn read(
 }
 
 fn verified(
-    question: &Question,
-    answer: &Answer,
+    question: &JudgedCriterion,
+    answer: &WrittenVerdict,
     shown: &[(String, bool)],
 ) -> Result<CriterionReport, String> {
     let id = &question.id;
@@ -108,13 +108,13 @@ fn bare(text: &str) -> String {
 
 /// Finds the one JSON object with verdicts, among prose, code fences and thinking. Verdicts that
 /// the judge only repeats from the record are the agent's, and do not count.
-fn extract(text: &str, shown: &[(String, bool)]) -> Result<Reply, String> {
+fn extract(text: &str, shown: &[(String, bool)]) -> Result<WrittenVerdicts, String> {
     const ATTEMPTS: usize = 8;
     let thought =
         text.trim_start().strip_prefix("<think>").and_then(|rest| rest.split_once("</think>"));
     let text = thought.map_or(text, |(_, answer)| answer);
     let keys: Vec<_> = text.match_indices("\"verdicts\"").take(ATTEMPTS + 1).collect();
-    let mut found: Vec<Reply> = Vec::new();
+    let mut found: Vec<WrittenVerdicts> = Vec::new();
     for (key, _) in &keys {
         let mut openings = text[..*key].rmatch_indices('{').take(ATTEMPTS);
         found.extend(openings.find_map(|(start, _)| parse(&balanced(&text[start..])?, shown)));
@@ -128,7 +128,7 @@ fn extract(text: &str, shown: &[(String, bool)]) -> Result<Reply, String> {
     }
 }
 
-fn parse(json: &str, shown: &[(String, bool)]) -> Option<Reply> {
+fn parse(json: &str, shown: &[(String, bool)]) -> Option<WrittenVerdicts> {
     let reply = jsonc_parser::parse_to_serde_value(json, &Default::default()).ok()?;
     let words = bare(json);
     (!shown.iter().any(|(text, _)| text.contains(&words))).then_some(reply)
@@ -173,7 +173,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::judge::Withheld;
+    use crate::judge::WithheldText;
     use crate::model::transcript::Transcript;
 
     const VERDICT: &str = "pass|fail|unclear";
@@ -182,11 +182,12 @@ mod tests {
 
     fn verdict_in(reply: &str, said: &str) -> Result<String, String> {
         let questions =
-            [Question { id: "a".into(), text: "It greets.".into(), needs: Needs::Anything }];
+            [JudgedCriterion { id: "a".into(), text: "It greets.".into(), needs: Needs::Anything }];
         let mut transcript = Transcript::default();
         transcript.say(said);
-        let brief = Brief::new(&transcript, &questions, &Withheld::default(), 10_000).unwrap();
-        read(reply, &questions, &brief).map(|reports| reports[0].verdict.to_string())
+        let prompt =
+            JudgePrompt::new(&transcript, &questions, &WithheldText::default(), 10_000).unwrap();
+        read(reply, &questions, &prompt).map(|reports| reports[0].verdict.to_string())
     }
 
     fn reply(verdict: &str, reasoning: &str, quote: &str) -> String {

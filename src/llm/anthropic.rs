@@ -3,7 +3,7 @@
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::{Chat, Dialect, Params, Reply, ToolRequest, tokens};
+use super::{ApiFormat, Chat, ChatReply, Params, ToolRequest, tokens};
 use crate::model::transcript::{Fault, Usage};
 
 /// Thinking counts against this too.
@@ -16,7 +16,7 @@ const NOTES_BETA: &str = "thinking-display-updates-2026-08-18";
 
 pub struct Anthropic;
 
-impl Dialect for Anthropic {
+impl ApiFormat for Anthropic {
     fn default_base_url(&self) -> &'static str {
         "https://api.anthropic.com"
     }
@@ -62,7 +62,7 @@ impl Dialect for Anthropic {
         request
     }
 
-    fn reply(&self, body: Value, params: &Params) -> Result<Reply, Fault> {
+    fn reply(&self, body: Value, params: &Params) -> Result<ChatReply, Fault> {
         match body["stop_reason"].as_str() {
             Some("end_turn" | "tool_use") => {}
             Some("max_tokens") => {
@@ -91,7 +91,7 @@ impl Dialect for Anthropic {
             name: block["name"].as_str().unwrap_or_default().to_owned(),
             input: block["input"].clone(),
         });
-        Ok(Reply {
+        Ok(ChatReply {
             text,
             calls: calls.collect(),
             model: body["model"].as_str().map(str::to_owned),

@@ -27,7 +27,7 @@ pub struct Endpoint<'a> {
 }
 
 pub struct Client {
-    dialect: &'static dyn Dialect,
+    format: &'static dyn ApiFormat,
     http: Http,
     pub model: String,
     params: Params,
@@ -38,19 +38,19 @@ pub struct Chat {
     pub system: String,
     /// In the API's own format, so that what the model sent goes back untouched.
     pub messages: Vec<Value>,
-    pub tools: Vec<Tool>,
+    pub tools: Vec<ToolSpec>,
     /// The JSON Schema that the reply must follow.
     pub schema: Option<Value>,
 }
 
-pub struct Tool {
+pub struct ToolSpec {
     pub name: String,
     pub description: String,
     pub parameters: Value,
 }
 
 #[derive(Debug, Default)]
-pub struct Reply {
+pub struct ChatReply {
     pub text: String,
     pub calls: Vec<ToolRequest>,
     pub model: Option<String>,
@@ -65,7 +65,7 @@ pub struct ToolRequest {
     pub input: Value,
 }
 
-trait Dialect {
+trait ApiFormat {
     fn default_base_url(&self) -> &'static str;
     fn default_key_variable(&self) -> &'static str;
     fn url(&self, base_url: &str) -> String;
@@ -76,14 +76,14 @@ trait Dialect {
     fn headers(&self, key: Option<&str>, params: &Params) -> Vec<(&'static str, String)>;
     fn request(&self, model: &str, chat: &Chat) -> Value;
     /// A reply that was cut off or refused is a fault.
-    fn reply(&self, body: Value, params: &Params) -> Result<Reply, Fault>;
+    fn reply(&self, body: Value, params: &Params) -> Result<ChatReply, Fault>;
     fn tool_results(&self, results: Vec<(String, String)>) -> Vec<Value>;
 }
 
 impl Client {
     pub fn new(endpoint: &Endpoint, env: &Env) -> Result<Self> {
         let section = endpoint.section;
-        let dialect: &dyn Dialect = match endpoint.api {
+        let format: &dyn ApiFormat = match endpoint.api {
             Api::Openai => &openai::Openai,
             Api::Anthropic => &anthropic::Anthropic,
         };
@@ -92,30 +92,30 @@ impl Client {
                 .hint(format!("add `model = \"...\"` under [{section}] in skillexam.toml"))
         })?;
         // A vendor's key goes to another server only when the settings name its variable.
-        let vendor_key = endpoint.base_url.is_none().then(|| dialect.default_key_variable());
+        let vendor_key = endpoint.base_url.is_none().then(|| format.default_key_variable());
         let variable = endpoint.api_key_env.or(vendor_key);
         let key = variable.and_then(|name| env.get(name)).map(str::trim);
-        let url = dialect
-            .url(endpoint.base_url.unwrap_or(dialect.default_base_url()).trim_end_matches('/'));
+        let url = format
+            .url(endpoint.base_url.unwrap_or(format.default_base_url()).trim_end_matches('/'));
         let mut params =
-            if section == "agent" { dialect.params_to_hear(model) } else { Params::new() };
+            if section == "agent" { format.params_to_hear(model) } else { Params::new() };
         params.extend(endpoint.params.clone());
-        let http = Http::new(&url, dialect.headers(key, &params), section)?;
+        let http = Http::new(&url, format.headers(key, &params), section)?;
         if let Some(variable) = variable.filter(|_| key.is_none() && !http.is_local()) {
             return Err(Error::outage(format!(
                 "the {section} needs a key, and `{variable}` is not set"
             ))
             .hint(format!("export it, or name another variable in [{section}] `api_key_env`")));
         }
-        Ok(Self { dialect, http, model: model.to_owned(), params })
+        Ok(Self { format, http, model: model.to_owned(), params })
     }
 
-    pub async fn ask(&self, chat: &Chat) -> Result<Reply, Fault> {
-        let mut request = self.dialect.request(&self.model, chat);
+    pub async fn ask(&self, chat: &Chat) -> Result<ChatReply, Fault> {
+        let mut request = self.format.request(&self.model, chat);
         for (key, value) in &self.params {
             request[key] = value.clone();
         }
-        let reply = self.dialect.reply(self.http.post(&request).await?, &self.params)?;
+        let reply = self.format.reply(self.http.post(&request).await?, &self.params)?;
         let (read, least) = (reply.usage.input_tokens, fewest_tokens(chat));
         // Some servers drop the start of a long request and say nothing. None has a context so
         // small that a short request would meet this.
@@ -129,14 +129,14 @@ impl Client {
     }
 
     /// Adds the model's reply to the chat, and the output of each of its tool calls.
-    pub fn record(&self, chat: &mut Chat, reply: Reply, outputs: Vec<String>) {
+    pub fn record(&self, chat: &mut Chat, reply: ChatReply, outputs: Vec<String>) {
         // A model may end its turn with nothing, and then refuse to be sent that.
         if !reply.text.trim().is_empty() || !reply.calls.is_empty() {
             chat.messages.push(reply.message);
         }
         if !outputs.is_empty() {
             let results = reply.calls.into_iter().map(|call| call.id).zip(outputs);
-            chat.messages.extend(self.dialect.tool_results(results.collect()));
+            chat.messages.extend(self.format.tool_results(results.collect()));
         }
     }
 }

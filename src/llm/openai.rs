@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::{Chat, Dialect, Params, Reply, ToolRequest, tokens};
+use super::{ApiFormat, Chat, ChatReply, Params, ToolRequest, tokens};
 use crate::model::transcript::{Fault, Usage};
 
 pub struct Openai;
 
-impl Dialect for Openai {
+impl ApiFormat for Openai {
     fn default_base_url(&self) -> &'static str {
         "https://api.openai.com/v1"
     }
@@ -45,7 +45,7 @@ impl Dialect for Openai {
         request
     }
 
-    fn reply(&self, body: Value, _params: &Params) -> Result<Reply, Fault> {
+    fn reply(&self, body: Value, _params: &Params) -> Result<ChatReply, Fault> {
         let choice = &body["choices"][0];
         let message = &choice["message"];
         if let Some(refusal) = message["refusal"].as_str().filter(|refusal| !refusal.is_empty()) {
@@ -67,7 +67,7 @@ impl Dialect for Openai {
             }
         });
         let usage = &body["usage"];
-        Ok(Reply {
+        Ok(ChatReply {
             text: text_of(&message["content"]),
             calls: calls.collect(),
             model: body["model"].as_str().map(str::to_owned),

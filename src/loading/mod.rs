@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use self::rules::{Collision, Rules};
+use self::rules::{Collision, LoadRules};
 use crate::error::{Error, Result};
 use crate::host::{self, Host, Kind};
 use crate::process::Env;
@@ -28,13 +28,13 @@ const MOVABLE: &[(&str, &str, &str)] = &[
 ];
 
 #[derive(Default, Serialize)]
-pub struct Report {
+pub struct LoadReport {
     pub host: &'static str,
     #[serde(skip)]
     pub title: &'static str,
     /// Where it looks for skills.
     pub roots: Vec<SkillRoot>,
-    pub subjects: Vec<Entry>,
+    pub subjects: Vec<LoadEntry>,
     pub warnings: Vec<String>,
 }
 
@@ -45,11 +45,11 @@ pub struct SkillRoot {
 }
 
 #[derive(Serialize)]
-pub struct Entry {
+pub struct LoadEntry {
     pub path: String,
     pub kind: Kind,
     pub name: String,
-    pub state: State,
+    pub state: LoadState,
     /// Why it is not simply loaded.
     pub reason: Option<String>,
     /// A skill's description, as far as the model is shown it.
@@ -62,7 +62,7 @@ pub struct Entry {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum State {
+pub enum LoadState {
     Loaded,
     /// A user can call it, and the model is not told of it.
     NamedOnly,
@@ -85,7 +85,7 @@ struct Places<'a> {
 }
 
 /// For a session of `name` that starts in the folder `start`.
-pub fn survey(name: &str, start: &Path, project: &Project, env: &Env) -> Result<Report> {
+pub fn report(name: &str, start: &Path, project: &Project, env: &Env) -> Result<LoadReport> {
     let rules = rules::ALL.iter().find(|rules| rules.host == name);
     let Some((host, rules)) = host::named(name).zip(rules) else {
         let names: Vec<_> = rules::ALL.iter().map(|rules| rules.host).collect();
@@ -94,7 +94,7 @@ pub fn survey(name: &str, start: &Path, project: &Project, env: &Env) -> Result<
     let top = git::top_level(start).filter(|_| rules.reads_parents).unwrap_or(start);
     let folders = start.ancestors().take_while(|folder| folder.starts_with(top)).collect();
     let places = Places { host: name, env, folders, base: &project.root.base };
-    let mut report = Report { host: host.name, title: host.title, ..Report::default() };
+    let mut report = LoadReport { host: host.name, title: host.title, ..LoadReport::default() };
     report.add_skills(rules, &places);
     report.settle_names(rules);
     report.add_other_kinds(host, rules, &places);
@@ -102,7 +102,8 @@ pub fn survey(name: &str, start: &Path, project: &Project, env: &Env) -> Result<
     let reached: HashSet<_> = report.subjects.iter().map(|entry| entry.real.clone()).collect();
     for subject in &project.inventory.subjects {
         let main = project.root.path(&subject.main);
-        let mut entry = Entry::new(subject.path.clone(), subject.kind, subject.name.clone(), &main);
+        let mut entry =
+            LoadEntry::new(subject.path.clone(), subject.kind, subject.name.clone(), &main);
         if !reached.contains(&entry.real) {
             entry.leave_out(format!("{} does not look there when it starts", host.title));
             report.subjects.push(entry);
@@ -112,8 +113,8 @@ pub fn survey(name: &str, start: &Path, project: &Project, env: &Env) -> Result<
     Ok(report)
 }
 
-impl Report {
-    fn add_skills(&mut self, rules: &Rules, places: &Places) {
+impl LoadReport {
+    fn add_skills(&mut self, rules: &LoadRules, places: &Places) {
         let switches = (rules.switches)(places, self);
         if switches.omits_descriptions {
             self.warnings.push(format!(
@@ -142,10 +143,10 @@ impl Report {
     }
 
     /// The skills are still in the order of their roots.
-    fn settle_names(&mut self, rules: &Rules) {
+    fn settle_names(&mut self, rules: &LoadRules) {
         let mut by_file = HashMap::<PathBuf, String>::new();
-        let mut by_name = BTreeMap::<String, Vec<&mut Entry>>::new();
-        for entry in self.subjects.iter_mut().filter(|entry| entry.state != State::LeftOut) {
+        let mut by_name = BTreeMap::<String, Vec<&mut LoadEntry>>::new();
+        for entry in self.subjects.iter_mut().filter(|entry| entry.state != LoadState::LeftOut) {
             if let Some(first) = by_file.get(&entry.real) {
                 entry.leave_out(format!("it is the same file as {first}"));
             } else {
@@ -174,7 +175,7 @@ impl Report {
         }
     }
 
-    fn add_other_kinds(&mut self, host: &Host, rules: &Rules, places: &Places) {
+    fn add_other_kinds(&mut self, host: &Host, rules: &LoadRules, places: &Places) {
         let in_project = host.places.iter().map(|(place, kind)| ((*place).to_owned(), *kind));
         let fallbacks = rules.displaced.iter().map(|(file, _)| ((*file).to_owned(), Kind::Rule));
         let in_home = host.home_places.iter().map(|(place, kind)| (format!("~/{place}"), *kind));
@@ -200,9 +201,15 @@ impl Report {
     }
 }
 
-fn other_kind(file: &Path, kind: Kind, place: &str, rules: &Rules, places: &Places) -> Entry {
+fn other_kind(
+    file: &Path,
+    kind: Kind,
+    place: &str,
+    rules: &LoadRules,
+    places: &Places,
+) -> LoadEntry {
     let name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    let mut entry = Entry::new(places.shown(file), kind, name, file);
+    let mut entry = LoadEntry::new(places.shown(file), kind, name, file);
     let rivals = rules.displaced.iter().filter(|(loser, _)| *loser == place);
     let mut rivals = rivals.map(|(_, winner)| file.with_file_name(winner));
     if let Some(winner) = rivals.find(|winner| winner.is_file() && root::real(winner) != entry.real)
@@ -212,13 +219,13 @@ fn other_kind(file: &Path, kind: Kind, place: &str, rules: &Rules, places: &Plac
     entry
 }
 
-impl Entry {
+impl LoadEntry {
     fn new(path: String, kind: Kind, name: String, file: &Path) -> Self {
         Self {
             path,
             kind,
             name,
-            state: State::Loaded,
+            state: LoadState::Loaded,
             reason: None,
             description: None,
             notes: Vec::new(),
@@ -228,7 +235,7 @@ impl Entry {
     }
 
     fn leave_out(&mut self, why: String) {
-        (self.state, self.reason, self.description) = (State::LeftOut, Some(why), None);
+        (self.state, self.reason, self.description) = (LoadState::LeftOut, Some(why), None);
         self.mcp_servers.clear();
     }
 }

@@ -3,9 +3,9 @@
 use std::ops::RangeInclusive;
 
 use super::switches::{self, Switches};
-use super::{Places, Report};
+use super::{LoadReport, Places};
 
-pub struct Rules {
+pub struct LoadRules {
     pub host: &'static str,
     /// Best first. `~/` is the home folder, and the rest lie in the project.
     pub roots: &'static [&'static str],
@@ -24,13 +24,13 @@ pub struct Rules {
     /// Frontmatter switches that keep a skill from the model.
     pub hiding_fields: &'static [&'static str],
     pub reads_openai_yaml: bool,
-    pub long_description: Long,
+    pub long_description: LongDescription,
     pub collision: Collision,
     /// The kinds of file that it takes as commands and as subagents.
     pub extensions: (&'static str, &'static str),
     /// A rule file, and the one that displaces it.
     pub displaced: &'static [(&'static str, &'static str)],
-    pub switches: fn(&Places, &mut Report) -> Switches,
+    pub switches: fn(&Places, &mut LoadReport) -> Switches,
 }
 
 #[derive(PartialEq, PartialOrd)]
@@ -41,7 +41,7 @@ pub enum Strictness {
 }
 
 /// What becomes of a description of over so many characters.
-pub enum Long {
+pub enum LongDescription {
     Kept,
     Cut(usize),
     Refused(usize),
@@ -59,7 +59,7 @@ pub enum Collision {
 const ANY: usize = usize::MAX;
 const DISABLE: &str = "disable-model-invocation";
 
-const USUAL: Rules = Rules {
+const USUAL: LoadRules = LoadRules {
     host: "",
     roots: &[],
     reads_parents: true,
@@ -73,25 +73,25 @@ const USUAL: Rules = Rules {
     required_fields: &[],
     hiding_fields: &[],
     reads_openai_yaml: false,
-    long_description: Long::Kept,
+    long_description: LongDescription::Kept,
     collision: Collision::FirstWins,
     extensions: ("md", "md"),
     displaced: &[],
     switches: |_, _| Switches::default(),
 };
 
-pub static ALL: &[Rules] = &[
-    Rules {
+pub static ALL: &[LoadRules] = &[
+    LoadRules {
         host: "claude-code",
         roots: &["~/.claude/skills", ".claude/skills"],
         named_by_folder: true,
         hiding_fields: &[DISABLE],
-        long_description: Long::Cut(1536),
+        long_description: LongDescription::Cut(1536),
         displaced: &[("AGENTS.md", "CLAUDE.md")],
         switches: switches::claude_code,
         ..USUAL
     },
-    Rules {
+    LoadRules {
         host: "codex",
         roots: &[".codex/skills", ".agents/skills", "~/.codex/skills", "~/.agents/skills"],
         depths: 0..=6,
@@ -101,14 +101,14 @@ pub static ALL: &[Rules] = &[
         frontmatter: Strictness::Present,
         required_fields: &["description"],
         reads_openai_yaml: true,
-        long_description: Long::Cut(1024),
+        long_description: LongDescription::Cut(1024),
         collision: Collision::Ambiguous,
         extensions: ("md", "toml"),
         displaced: &[("AGENTS.md", "AGENTS.override.md")],
         switches: switches::codex,
         ..USUAL
     },
-    Rules {
+    LoadRules {
         host: "gemini",
         roots: &[".agents/skills", ".gemini/skills", "~/.agents/skills", "~/.gemini/skills"],
         reads_parents: false,
@@ -119,7 +119,7 @@ pub static ALL: &[Rules] = &[
         switches: switches::gemini,
         ..USUAL
     },
-    Rules {
+    LoadRules {
         host: "omp",
         roots: &[
             ".omp/skills",
@@ -138,7 +138,7 @@ pub static ALL: &[Rules] = &[
         switches: switches::omp,
         ..USUAL
     },
-    Rules {
+    LoadRules {
         host: "copilot",
         roots: &[
             ".github/skills",
@@ -150,11 +150,11 @@ pub static ALL: &[Rules] = &[
         depths: 1..=ANY,
         frontmatter: Strictness::ValidYaml,
         hiding_fields: &[DISABLE],
-        long_description: Long::Refused(1024),
+        long_description: LongDescription::Refused(1024),
         switches: switches::copilot,
         ..USUAL
     },
-    Rules {
+    LoadRules {
         host: "opencode",
         roots: &[
             ".opencode/skills",
@@ -173,7 +173,7 @@ pub static ALL: &[Rules] = &[
         switches: switches::opencode,
         ..USUAL
     },
-    Rules {
+    LoadRules {
         host: "cursor",
         roots: &[
             ".cursor/skills",

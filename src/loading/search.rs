@@ -3,14 +3,14 @@
 use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
-use super::rules::Rules;
+use super::rules::LoadRules;
 use crate::root;
 use crate::subject::{SKILL_FILE, is_litter};
 
 /// Our own limit, for the hosts that have none.
 pub const MOST_FOLDERS: usize = 50_000;
 
-pub struct Found {
+pub struct SkillFile {
     pub file: PathBuf,
     /// The skill that it lies in.
     pub inside: Option<PathBuf>,
@@ -19,25 +19,29 @@ pub struct Found {
 }
 
 #[derive(Default)]
-pub struct Search {
-    pub found: Vec<Found>,
+pub struct SkillSearch {
+    pub found: Vec<SkillFile>,
     /// How many folders the host would enter, if it had no limit.
     pub folders: usize,
     pub cut_short: bool,
 }
 
-struct Folder {
+struct QueuedFolder {
     path: PathBuf,
     depth: usize,
     inside: Option<PathBuf>,
     missed: Option<String>,
 }
 
-pub fn search(root: &Path, rules: &Rules) -> Search {
-    let mut search = Search::default();
+pub fn search(root: &Path, rules: &LoadRules) -> SkillSearch {
+    let mut search = SkillSearch::default();
     let mut seen = HashSet::new();
-    let mut queue =
-        VecDeque::from([Folder { path: root.to_owned(), depth: 0, inside: None, missed: None }]);
+    let mut queue = VecDeque::from([QueuedFolder {
+        path: root.to_owned(),
+        depth: 0,
+        inside: None,
+        missed: None,
+    }]);
     while let Some(mut folder) = queue.pop_front() {
         if !seen.insert((root::real(&folder.path), folder.missed.is_some())) {
             continue;
@@ -56,7 +60,11 @@ pub fn search(root: &Path, rules: &Rules) -> Search {
         let is_main = |path: &&PathBuf| name_of(path).eq_ignore_ascii_case(SKILL_FILE);
         if let Some(file) = entries.iter().find(is_main) {
             let missed = folder.missed.clone().or_else(|| unloadable(file, folder.depth, rules));
-            search.found.push(Found { file: file.clone(), inside: folder.inside.clone(), missed });
+            search.found.push(SkillFile {
+                file: file.clone(),
+                inside: folder.inside.clone(),
+                missed,
+            });
             if folder.depth > 0 {
                 folder.inside = Some(folder.path.clone());
             }
@@ -69,14 +77,14 @@ pub fn search(root: &Path, rules: &Rules) -> Search {
             let is_way_back = path.is_symlink() && seen.contains(&(root::real(&path), false));
             if !(is_way_back || (missed.is_some() && is_dull)) {
                 let (depth, inside) = (folder.depth + 1, folder.inside.clone());
-                queue.push_back(Folder { path, depth, inside, missed });
+                queue.push_back(QueuedFolder { path, depth, inside, missed });
             }
         }
     }
     search
 }
 
-fn barred(path: &Path, parent: &Folder, rules: &Rules) -> Option<String> {
+fn barred(path: &Path, parent: &QueuedFolder, rules: &LoadRules) -> Option<String> {
     let deepest = *rules.depths.end();
     Some(if parent.inside.is_some() && !rules.enters_skills {
         "it lies inside another skill".to_owned()
@@ -89,7 +97,7 @@ fn barred(path: &Path, parent: &Folder, rules: &Rules) -> Option<String> {
     })
 }
 
-fn unloadable(file: &Path, depth: usize, rules: &Rules) -> Option<String> {
+fn unloadable(file: &Path, depth: usize, rules: &LoadRules) -> Option<String> {
     Some(if !rules.depths.contains(&depth) {
         "a skill needs a folder of its own".to_owned()
     } else if !file.is_file() {

@@ -4,23 +4,28 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::rules::{Long, Rules, Strictness};
-use super::search::{Found, name_of};
+use super::rules::{LoadRules, LongDescription, Strictness};
+use super::search::{SkillFile, name_of};
 use super::switches::{Effect, Switches};
-use super::{Entry, McpServer, Places, State};
+use super::{LoadEntry, LoadState, McpServer, Places};
 use crate::formats::frontmatter::Frontmatter;
 use crate::formats::settings;
 use crate::root;
 use crate::subject::Kind;
 use crate::text::{self, MIB};
 
-pub fn assess(found: &Found, rules: &Rules, switches: &Switches, places: &Places) -> Entry {
+pub fn assess(
+    found: &SkillFile,
+    rules: &LoadRules,
+    switches: &Switches,
+    places: &Places,
+) -> LoadEntry {
     let folder = found.file.parent().unwrap_or(&found.file);
     let text = text::read(&found.file, 8 * MIB);
     let frontmatter = Frontmatter::of(text.as_deref().unwrap_or_default());
     let declared = frontmatter.text("name").filter(|_| !rules.named_by_folder);
     let name = declared.unwrap_or_else(|| name_of(folder));
-    let mut entry = Entry::new(places.shown(folder), Kind::Skill, name, &found.file);
+    let mut entry = LoadEntry::new(places.shown(folder), Kind::Skill, name, &found.file);
     let direct = folder.parent().map(|parent| root::real(parent).join(name_of(folder)));
     if folder.is_symlink() || found.file.is_symlink() {
         let target = entry.real.parent().filter(|real| Some(*real) != direct.as_deref());
@@ -50,7 +55,7 @@ pub fn assess(found: &Found, rules: &Rules, switches: &Switches, places: &Places
         hidden_by = Some("`allow_implicit_invocation` in agents/openai.yaml".to_owned());
     }
     if let Some(cause) = hidden_by.as_ref().or(set_by(Effect::NamedOnly)) {
-        entry.state = State::NamedOnly;
+        entry.state = LoadState::NamedOnly;
         entry.reason = Some(format!("{cause} keeps it from the model until a user names it"));
     } else if let Some(source) = set_by(Effect::NoDescription) {
         entry.notes.push(format!("its description is omitted by {source}"));
@@ -60,7 +65,7 @@ pub fn assess(found: &Found, rules: &Rules, switches: &Switches, places: &Places
     entry
 }
 
-fn refusal(frontmatter: &Frontmatter, rules: &Rules) -> Option<String> {
+fn refusal(frontmatter: &Frontmatter, rules: &LoadRules) -> Option<String> {
     let length = frontmatter.text("description").map_or(0, |text| text.chars().count());
     let missing = rules.required_fields.iter().find(|field| frontmatter.text(field).is_none());
     match (&frontmatter.invalid, missing, &rules.long_description) {
@@ -71,19 +76,19 @@ fn refusal(frontmatter: &Frontmatter, rules: &Rules) -> Option<String> {
             Some(format!("its frontmatter is not strict YAML: {why}"))
         }
         (_, Some(field), _) => Some(format!("its frontmatter has no `{field}`")),
-        (.., Long::Refused(most)) if length > *most => {
+        (.., LongDescription::Refused(most)) if length > *most => {
             Some(format!("its description has {length} characters, and the limit is {most}"))
         }
         _ => None,
     }
 }
 
-fn describe(frontmatter: &Frontmatter, rules: &Rules, entry: &mut Entry) {
+fn describe(frontmatter: &Frontmatter, rules: &LoadRules, entry: &mut LoadEntry) {
     let Some(mut description) = frontmatter.text("description") else {
         return entry.notes.push("it has no description to be chosen by".to_owned());
     };
     let length = description.chars().count();
-    if let Long::Cut(most) = rules.long_description
+    if let LongDescription::Cut(most) = rules.long_description
         && length > most
     {
         description = description.chars().take(most).collect();
@@ -93,7 +98,7 @@ fn describe(frontmatter: &Frontmatter, rules: &Rules, entry: &mut Entry) {
 }
 
 /// Notes the MCP servers that it asks for, and returns whether the model may pick the skill.
-fn read_openai_yaml(folder: &Path, entry: &mut Entry) -> bool {
+fn read_openai_yaml(folder: &Path, entry: &mut LoadEntry) -> bool {
     let metadata = settings::read(&folder.join("agents/openai.yaml")).unwrap_or_else(|error| {
         entry.notes.push(error.message);
         Value::Null

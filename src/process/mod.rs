@@ -1,7 +1,7 @@
 //! Runs children: each in its own process group, with a deadline and a limit on its output.
 
+mod deadline;
 mod env;
-mod leash;
 pub mod platform;
 pub mod reaper;
 pub mod sandbox;
@@ -16,8 +16,8 @@ use tokio::process::{ChildStdin, Command};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until, timeout};
 
+pub use self::deadline::Deadline;
 pub use self::env::{CHILD_MARK, Env, Variables};
-pub use self::leash::Leash;
 use crate::text::{self, MIB};
 
 /// For stdout and stderr together.
@@ -88,31 +88,31 @@ impl Output {
 }
 
 /// Gives the child its input, and waits for it.
-pub async fn run(job: Job, leash: &Leash) -> io::Result<Output> {
-    listen(job, leash, |_| Next::Listen).await
+pub async fn run(job: Job, deadline: &Deadline) -> io::Result<Output> {
+    listen(job, deadline, |_| Next::Listen).await
 }
 
 /// Like [`run`], and `listener` hears each line as the child prints it.
 pub async fn listen(
     job: Job,
-    leash: &Leash,
+    deadline: &Deadline,
     mut listener: impl FnMut(&str) -> Next,
 ) -> io::Result<Output> {
-    drive(job, leash, false, async |line| listener(line)).await
+    drive(job, deadline, false, async |line| listener(line)).await
 }
 
 /// Like [`listen`], and the child's stdin stays open for the listener's answers.
 pub async fn converse(
     job: Job,
-    leash: &Leash,
+    deadline: &Deadline,
     listener: impl AsyncFnMut(&str) -> Next,
 ) -> io::Result<Output> {
-    drive(job, leash, true, listener).await
+    drive(job, deadline, true, listener).await
 }
 
 async fn drive(
     job: Job,
-    leash: &Leash,
+    deadline: &Deadline,
     keep_stdin_open: bool,
     mut listener: impl AsyncFnMut(&str) -> Next,
 ) -> io::Result<Output> {
@@ -124,7 +124,7 @@ async fn drive(
     let mut child = command.spawn().map_err(|error| {
         io::Error::new(error.kind(), format!("could not start `{program}`: {error}"))
     })?;
-    let mut family = platform::Family::of(child.id());
+    let mut tree = platform::ProcessTree::of(child.id());
     let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
     let (Some(stdin), Some(mut stdout), Some(mut stderr)) = pipes else {
         return Err(io::ErrorKind::BrokenPipe.into());
@@ -151,7 +151,7 @@ async fn drive(
         let known = out.len();
         tokio::select! {
             biased;
-            () = leash.cancel.cancelled() => break End::Cancelled,
+            () = deadline.cancel.cancelled() => break End::Cancelled,
             read = stdout.read_buf(&mut out), if out_open => out_open = read? > 0,
             read = stderr.read_buf(&mut err), if err_open => err_open = read? > 0,
             status = child.wait(), if exited.is_none() => {
@@ -159,7 +159,7 @@ async fn drive(
                 drained_by = Instant::now() + DRAIN;
             }
             () = sleep_until(drained_by), if exited.is_some() => break exited.unwrap_or(End::TimedOut),
-            () = leash.runs_out(), if exited.is_none() => break End::TimedOut,
+            () = deadline.runs_out(), if exited.is_none() => break End::TimedOut,
         }
         for at in (known..out.len()).filter(|at| out[*at] == b'\n') {
             match listener(&String::from_utf8_lossy(&out[line_start..at])).await {
@@ -174,11 +174,11 @@ async fn drive(
 
     feeder.abort();
     if exited.is_none() {
-        family.ask_to_end();
+        tree.ask_to_end();
         drop((stdout, stderr));
         let _ = timeout(GRACE, child.wait()).await;
     }
-    drop(family);
+    drop(tree);
     child.wait().await?;
     let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).into_owned();
     Ok(Output { end, stdout: text(out), stderr: text(err) })

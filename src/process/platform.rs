@@ -12,7 +12,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use rustix::process::{self, Pid, Signal, WaitOptions};
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::reaper::{self, News};
+use super::reaper::{self, ReaperMessage};
 
 /// Enough of a file's status to tell that it was written. Nobody can set its change time back.
 #[derive(Debug, Clone, Copy, Hash)]
@@ -124,16 +124,16 @@ fn leaders() -> MutexGuard<'static, Vec<Pid>> {
 }
 
 /// A child's process group, and the descendants that have left it.
-pub struct Family {
+pub struct ProcessTree {
     group: Option<Pid>,
     strays: Vec<Pid>,
 }
 
-impl Family {
+impl ProcessTree {
     pub fn of(leader: Option<u32>) -> Self {
         let group = leader.and_then(|id| Pid::from_raw(id as i32));
         leaders().extend(group);
-        group.inspect(|group| reaper::tell(&News::Started(group.as_raw_nonzero().get())));
+        group.inspect(|group| reaper::tell(&ReaperMessage::Started(group.as_raw_nonzero().get())));
         Self { group, strays: Vec::new() }
     }
 
@@ -154,26 +154,27 @@ impl Family {
     }
 }
 
-impl Drop for Family {
+impl Drop for ProcessTree {
     fn drop(&mut self) {
         self.send(Signal::KILL);
         leaders().retain(|leader| Some(*leader) != self.group);
-        self.group.inspect(|group| reaper::tell(&News::Ended(group.as_raw_nonzero().get())));
+        self.group
+            .inspect(|group| reaper::tell(&ReaperMessage::Ended(group.as_raw_nonzero().get())));
     }
 }
 
 /// While this lives, orphans of our children become our own children. Dropping it ends them.
-pub struct Orphanage(());
+pub struct Subreaper(());
 
-impl Orphanage {
-    pub fn open() -> Self {
+impl Subreaper {
+    pub fn start() -> Self {
         #[cfg(target_os = "linux")]
         let _ = process::set_child_subreaper(Some(process::getpid()));
         Self(())
     }
 }
 
-impl Drop for Orphanage {
+impl Drop for Subreaper {
     fn drop(&mut self) {
         // Ending one generation can hand us the next.
         for _ in 0..10 {
@@ -181,7 +182,7 @@ impl Drop for Orphanage {
             if strays.is_empty() {
                 break;
             }
-            drop(Family { group: None, strays });
+            drop(ProcessTree { group: None, strays });
             std::thread::sleep(std::time::Duration::from_millis(5));
             while let Ok(Some(_)) = process::wait(WaitOptions::NOHANG) {}
         }
@@ -199,7 +200,7 @@ pub fn end_processes_in(folder: &Path) {
     };
     if cfg!(target_os = "linux") && may_have_orphans() {
         let strays = descendants(process::getpid()).into_iter().filter(belongs).collect();
-        drop(Family { group: None, strays });
+        drop(ProcessTree { group: None, strays });
     }
 }
 
@@ -213,10 +214,10 @@ pub fn end_abandoned(groups: &BTreeSet<i32>, folders: &[PathBuf]) {
             && folders.iter().any(|it| variables.contains(&*it.to_string_lossy()))
     };
     let strays = parentage().into_iter().map(|(id, _)| id).filter(was_started_for_one);
-    let mut families =
-        vec![Family { group: None, strays: strays.filter_map(Pid::from_raw).collect() }];
+    let mut trees =
+        vec![ProcessTree { group: None, strays: strays.filter_map(Pid::from_raw).collect() }];
     let groups = groups.iter().filter_map(|id| Pid::from_raw(*id));
-    families.extend(groups.map(|id| Family { group: Some(id), strays: descendants(id) }));
+    trees.extend(groups.map(|id| ProcessTree { group: Some(id), strays: descendants(id) }));
 }
 
 /// One small read, where finding descendants reads the status of every process on the machine.

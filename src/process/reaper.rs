@@ -18,7 +18,7 @@ pub const COMMAND: &str = "reap";
 static REAPER: Mutex<Option<Child>> = Mutex::new(None);
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum News {
+pub(super) enum ReaperMessage {
     Started(i32),
     Ended(i32),
     /// Its name is random, so it is no harm to look for one that has gone.
@@ -51,7 +51,7 @@ impl Drop for Reaper {
 
 /// Has a scratch folder removed, and what was started for it ended, should this process die.
 pub fn watch_folder(folder: &Path) {
-    tell(&News::Folder(folder.to_owned()));
+    tell(&ReaperMessage::Folder(folder.to_owned()));
 }
 
 /// A temporary folder that does not outlive this process, however that ends.
@@ -60,9 +60,9 @@ pub fn temporary_folder() -> io::Result<tempfile::TempDir> {
     folder.inspect(|folder| watch_folder(folder.path()))
 }
 
-pub(super) fn tell(news: &News) {
+pub(super) fn tell(message: &ReaperMessage) {
     if let Some((pipe, line)) =
-        reaper().as_mut().and_then(|it| it.stdin.as_mut()).zip(serde_json::to_string(news).ok())
+        reaper().as_mut().and_then(|it| it.stdin.as_mut()).zip(serde_json::to_string(message).ok())
     {
         let _ = pipe.write_all((line + "\n").as_bytes());
     }
@@ -77,9 +77,9 @@ pub fn serve(pipe: impl BufRead) {
     let (mut groups, mut folders) = (BTreeSet::new(), Vec::new());
     for line in pipe.lines().map_while(Result::ok) {
         match serde_json::from_str(&line) {
-            Ok(News::Started(group)) => drop(groups.insert(group)),
-            Ok(News::Ended(group)) => drop(groups.remove(&group)),
-            Ok(News::Folder(folder)) => folders.push(folder),
+            Ok(ReaperMessage::Started(group)) => drop(groups.insert(group)),
+            Ok(ReaperMessage::Ended(group)) => drop(groups.remove(&group)),
+            Ok(ReaperMessage::Folder(folder)) => folders.push(folder),
             Err(_) => {}
         }
     }

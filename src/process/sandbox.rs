@@ -14,7 +14,7 @@ pub enum Sandbox {
 
 /// What a sandboxed command may touch. Anything else is readable and not writable.
 #[derive(Debug, Clone, Default)]
-pub struct Rules {
+pub struct Access {
     pub writable: Vec<PathBuf>,
     /// Exceptions inside what is writable.
     pub read_only: Vec<PathBuf>,
@@ -33,7 +33,7 @@ impl Sandbox {
             Self::Bubblewrap(env.which("bwrap").ok_or("bubblewrap (`bwrap`) is not installed")?)
         };
         let probe = ["/bin/sh", "-c", ":"].map(String::from);
-        let argv = sandbox.wrap(probe.to_vec(), Path::new("/"), &Rules::default());
+        let argv = sandbox.wrap(probe.to_vec(), Path::new("/"), &Access::default());
         let failed = |why: &str| format!("{} does not work here: {}", sandbox.name(), why.trim());
         match Command::new(&argv[0]).args(&argv[1..]).stdin(Stdio::null()).output() {
             Ok(output) if output.status.success() => Ok(sandbox),
@@ -54,7 +54,7 @@ impl Sandbox {
         stderr.starts_with("bwrap: ") || stderr.starts_with("sandbox-exec: ")
     }
 
-    pub fn wrap(&self, argv: Vec<String>, cwd: &Path, rules: &Rules) -> Vec<String> {
+    pub fn wrap(&self, argv: Vec<String>, cwd: &Path, rules: &Access) -> Vec<String> {
         let (program, options) = match self {
             Self::Bubblewrap(program) => (program, bubblewrap(cwd, rules)),
             Self::Seatbelt(program) => (program, vec!["-p".to_owned(), seatbelt(rules)]),
@@ -63,7 +63,7 @@ impl Sandbox {
     }
 
     /// Wraps a job, and adds variables to it.
-    pub fn enclose(&self, job: &mut Job, rules: &Rules, env: Variables) {
+    pub fn enclose(&self, job: &mut Job, rules: &Access, env: Variables) {
         job.argv = self.wrap(std::mem::take(&mut job.argv), &job.cwd, rules);
         match self {
             // They are set inside, since one such as `LD_PRELOAD` would act on `bwrap` itself.
@@ -77,7 +77,7 @@ impl Sandbox {
     }
 }
 
-fn bubblewrap(cwd: &Path, rules: &Rules) -> Vec<String> {
+fn bubblewrap(cwd: &Path, rules: &Access) -> Vec<String> {
     let mut options = Vec::new();
     let mut add = |words: &[&str]| options.extend(words.iter().map(|word| (*word).to_owned()));
     add(&["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"]);
@@ -121,7 +121,7 @@ fn bubblewrap(cwd: &Path, rules: &Rules) -> Vec<String> {
 }
 
 /// In a profile, the last rule that matches wins.
-fn seatbelt(rules: &Rules) -> String {
+fn seatbelt(rules: &Access) -> String {
     let rule = |action: &str, path: &PathBuf| {
         let quoted = shown(path).replace('\\', "\\\\").replace('"', "\\\"");
         format!("({action} (subpath \"{quoted}\"))\n")
@@ -138,7 +138,7 @@ fn seatbelt(rules: &Rules) -> String {
     profile
 }
 
-impl Rules {
+impl Access {
     fn needed_in_hidden(&self) -> impl Iterator<Item = &PathBuf> {
         self.needed.iter().filter(|path| {
             let inside = |hidden: &PathBuf| path.starts_with(hidden) && *path != hidden;

@@ -6,9 +6,9 @@ use std::time::Instant;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 
-use super::sheet::Sheet;
-use super::trial::{Played, Trial};
-use super::{Bench, Options, Plan};
+use super::results::ExamResults;
+use super::trial::{Trial, TrialResult};
+use super::{Options, Plan, RunContext};
 use crate::error::Result;
 use crate::model::event::{Event, ExamReport, RunEnd};
 use crate::model::record::{Cause, Outcome};
@@ -17,7 +17,7 @@ use crate::process::platform;
 use crate::store::runs;
 
 #[derive(Debug, Clone, Copy)]
-struct Ticket {
+struct QueuedTrial {
     exam: usize,
     slot: usize,
     number: usize,
@@ -25,13 +25,13 @@ struct Ticket {
 }
 
 struct Dispatcher<'a> {
-    bench: &'a Bench<'a>,
+    run: &'a RunContext<'a>,
     plan: &'a Plan,
     options: &'a Options,
     emit: &'a mut dyn FnMut(Event),
-    queue: VecDeque<Ticket>,
-    /// A sheet is taken out when its exam is finished.
-    sheets: Vec<Option<Sheet<'a>>>,
+    queue: VecDeque<QueuedTrial>,
+    /// An exam's are taken out when it is finished.
+    results: Vec<Option<ExamResults<'a>>>,
     /// Why no further trial starts.
     stopped: Option<(Cause, String)>,
     /// The agents whose login or quota gave out while others go on, and why.
@@ -43,7 +43,7 @@ struct Dispatcher<'a> {
 }
 
 pub async fn run<'a>(
-    bench: &'a Bench<'a>,
+    run: &'a RunContext<'a>,
     plan: &'a Plan,
     options: &'a Options,
     emit: &'a mut dyn FnMut(Event),
@@ -51,13 +51,13 @@ pub async fn run<'a>(
     let clock = Instant::now();
     let mut interruption = std::pin::pin!(platform::interruption()?);
     let mut interrupted = false;
-    let mut dispatcher = Dispatcher::new(bench, plan, options, emit)?;
+    let mut dispatcher = Dispatcher::new(run, plan, options, emit)?;
     let mut running = FuturesUnordered::new();
     loop {
-        while running.len() < bench.config.run.jobs as usize && dispatcher.stopped.is_none() {
-            let Some(ticket) = dispatcher.queue.pop_front() else { break };
-            let trial = dispatcher.start(ticket);
-            running.push(async move { (ticket, Box::pin(trial.run()).await) });
+        while running.len() < run.config.run.jobs as usize && dispatcher.stopped.is_none() {
+            let Some(queued) = dispatcher.queue.pop_front() else { break };
+            let trial = dispatcher.start(queued);
+            running.push(async move { (queued, Box::pin(trial.run()).await) });
         }
         tokio::select! {
             biased;
@@ -66,16 +66,16 @@ pub async fn run<'a>(
                 dispatcher.abort(Cause::NotRun, "it was interrupted".to_owned());
             }
             finished = running.next() => match finished {
-                Some((ticket, played)) => dispatcher.collect(ticket, played)?,
+                Some((queued, played)) => dispatcher.collect(queued, played)?,
                 None => break,
             },
         }
     }
-    let cut_short = dispatcher.sheets.iter().any(Option::is_some) || bench.cancel.is_cancelled();
+    let cut_short = dispatcher.results.iter().any(Option::is_some) || run.cancel.is_cancelled();
     for exam in 0..plan.exams.len() {
         dispatcher.finish_exam(exam)?;
     }
-    runs::update_unfinished(bench.root, |unfinished| {
+    runs::update_unfinished(run.root, |unfinished| {
         let done = plan
             .exams
             .iter()
@@ -100,19 +100,19 @@ pub async fn run<'a>(
 
 impl<'a> Dispatcher<'a> {
     fn new(
-        bench: &'a Bench<'a>,
+        run: &'a RunContext<'a>,
         plan: &'a Plan,
         options: &'a Options,
         emit: &'a mut dyn FnMut(Event),
     ) -> Result<Self> {
-        let (queue, sheets, stopped, usage, warned, unfinished) = Default::default();
+        let (queue, results, stopped, usage, warned, unfinished) = Default::default();
         let mut dispatcher = Self {
-            bench,
+            run,
             plan,
             options,
             emit,
             queue,
-            sheets,
+            results,
             stopped,
             locked_out: BTreeMap::new(),
             outcome: Outcome::Pass,
@@ -121,19 +121,19 @@ impl<'a> Dispatcher<'a> {
             unfinished,
         };
         for (exam, planned) in plan.exams.iter().enumerate() {
-            let mut sheet = Sheet::new(planned);
+            let mut results = ExamResults::new(planned);
             let arms =
                 if planned.candidate.baseline.is_some() { &[false, true][..] } else { &[false] };
             for (slot, (_, trials)) in planned.cases.iter().enumerate() {
                 for (number, in_baseline) in
                     (1..=*trials).flat_map(|number| arms.iter().map(move |arm| (number, *arm)))
                 {
-                    dispatcher.queue.push_back(Ticket { exam, slot, number, in_baseline });
-                    sheet.outstanding += 1;
+                    dispatcher.queue.push_back(QueuedTrial { exam, slot, number, in_baseline });
+                    results.outstanding += 1;
                 }
             }
-            let idle = sheet.outstanding == 0;
-            dispatcher.sheets.push(Some(sheet));
+            let idle = results.outstanding == 0;
+            dispatcher.results.push(Some(results));
             if idle {
                 dispatcher.finish_exam(exam)?;
             }
@@ -141,7 +141,7 @@ impl<'a> Dispatcher<'a> {
         Ok(dispatcher)
     }
 
-    fn start(&mut self, Ticket { exam, slot, number, in_baseline }: Ticket) -> Trial<'a> {
+    fn start(&mut self, QueuedTrial { exam, slot, number, in_baseline }: QueuedTrial) -> Trial<'a> {
         let exam = &self.plan.exams[exam];
         let case = exam.case(slot);
         (self.emit)(Event::TrialStarted {
@@ -149,7 +149,7 @@ impl<'a> Dispatcher<'a> {
             scenario: case.demand.id.clone(),
         });
         Trial {
-            bench: self.bench,
+            run: self.run,
             agent_name: &exam.agent,
             candidate: &exam.candidate,
             case,
@@ -163,16 +163,16 @@ impl<'a> Dispatcher<'a> {
         }
     }
 
-    fn collect(&mut self, ticket: Ticket, mut played: Played) -> Result<()> {
+    fn collect(&mut self, queued: QueuedTrial, mut played: TrialResult) -> Result<()> {
         if played.fatal && played.report.cause == Some(Cause::AgentError) {
             let (exams, why) = (&self.plan.exams, played.report.detail.clone().unwrap_or_default());
-            let agent = &exams[ticket.exam].agent;
+            let agent = &exams[queued.exam].agent;
             self.locked_out.insert(agent, (Cause::AgentError, why));
-            self.queue.retain(|ticket| exams[ticket.exam].agent != *agent);
-            played.fatal = self.locked_out.len() == self.bench.agents.len();
+            self.queue.retain(|queued| exams[queued.exam].agent != *agent);
+            played.fatal = self.locked_out.len() == self.run.agents.len();
         }
         self.account_for(&played);
-        let exam = &self.plan.exams[ticket.exam];
+        let exam = &self.plan.exams[queued.exam];
         for warning in &played.warnings {
             // What an agent cannot do is said once, and not for each subject.
             let is_about_the_agent = warning.starts_with(&format!("{} ", exam.agent));
@@ -180,24 +180,25 @@ impl<'a> Dispatcher<'a> {
                 if is_about_the_agent { String::new() } else { format!("{}: ", exam.subject()) };
             self.warn_once(subject + warning);
         }
-        let Some(sheet) = &mut self.sheets[ticket.exam] else { return Ok(()) };
-        sheet.outstanding -= 1;
-        sheet.add(ticket.slot, ticket.in_baseline, played.report);
-        let so_far = sheet.played(ticket.slot);
-        if !ticket.in_baseline && so_far >= sheet.exam.cases[ticket.slot].1 {
+        let Some(results) = &mut self.results[queued.exam] else { return Ok(()) };
+        results.outstanding -= 1;
+        results.add(queued.slot, queued.in_baseline, played.report);
+        let so_far = results.played(queued.slot);
+        if !queued.in_baseline && so_far >= results.exam.cases[queued.slot].1 {
             if self.stopped.is_none()
-                && sheet.wants_confirming(ticket.slot, self.bench.config.run.confirm as usize)
+                && results.wants_confirming(queued.slot, self.run.config.run.confirm as usize)
             {
-                sheet.outstanding += 1;
-                self.queue.push_front(Ticket { number: so_far + 1, ..ticket });
-            } else if !sheet.must_wait() {
-                let report = sheet.report(ticket.slot, self.plan.any_agent, self.stopped.as_ref());
+                results.outstanding += 1;
+                self.queue.push_front(QueuedTrial { number: so_far + 1, ..queued });
+            } else if !results.must_wait() {
+                let report =
+                    results.report(queued.slot, self.plan.any_agent, self.stopped.as_ref());
                 (self.emit)(Event::ScenarioFinished(report));
             }
         }
-        let (failed, done) = (sheet.outcome.is_red(), sheet.outstanding == 0);
+        let (failed, done) = (results.outcome.is_red(), results.outstanding == 0);
         if done {
-            self.finish_exam(ticket.exam)?;
+            self.finish_exam(queued.exam)?;
         }
         if self.options.fail_fast && (failed || self.outcome.is_red()) && self.stopped.is_none() {
             self.stopped =
@@ -206,7 +207,7 @@ impl<'a> Dispatcher<'a> {
         Ok(())
     }
 
-    fn account_for(&mut self, Played { report, fatal, .. }: &Played) {
+    fn account_for(&mut self, TrialResult { report, fatal, .. }: &TrialResult) {
         self.usage += report.usage;
         if *fatal {
             let why =
@@ -245,38 +246,38 @@ impl<'a> Dispatcher<'a> {
 
     /// Ends the trials that are running too.
     fn abort(&mut self, cause: Cause, why: String) {
-        if !self.bench.cancel.is_cancelled() {
+        if !self.run.cancel.is_cancelled() {
             self.stopped = Some((cause, why));
-            self.bench.cancel.cancel();
+            self.run.cancel.cancel();
         }
     }
 
     fn finish_exam(&mut self, exam: usize) -> Result<()> {
-        let Some(mut sheet) = self.sheets[exam].take() else { return Ok(()) };
-        let bench = self.bench;
-        let judge = bench.judge.as_ref().map(|judge| judge.name.as_str());
-        let around = bench.around(&sheet.exam.candidate.snapshot).ok();
-        let record = sheet.receipt(self.options.started, judge, around);
-        let receipt = record.map(|record| bench.project.record(&record)).transpose()?;
-        for slot in sheet.unreported() {
-            let stopped = self.locked_out.get(&*sheet.exam.agent).or(self.stopped.as_ref());
-            let report = sheet.report(slot, self.plan.any_agent, stopped);
+        let Some(mut results) = self.results[exam].take() else { return Ok(()) };
+        let run = self.run;
+        let judge = run.judge.as_ref().map(|judge| judge.name.as_str());
+        let around = run.around(&results.exam.candidate.snapshot).ok();
+        let record = results.receipt(self.options.started, judge, around);
+        let receipt = record.map(|record| run.project.record(&record)).transpose()?;
+        for slot in results.unreported() {
+            let stopped = self.locked_out.get(&*results.exam.agent).or(self.stopped.as_ref());
+            let report = results.report(slot, self.plan.any_agent, stopped);
             (self.emit)(Event::ScenarioFinished(report));
         }
-        self.outcome = self.outcome.max(sheet.outcome);
-        if sheet.outcome != Outcome::Pass {
-            self.unfinished.insert(sheet.exam.subject());
+        self.outcome = self.outcome.max(results.outcome);
+        if results.outcome != Outcome::Pass {
+            self.unfinished.insert(results.exam.subject());
         }
         (self.emit)(Event::ExamFinished(ExamReport {
-            subject: sheet.exam.subject().to_owned(),
-            agent: sheet.exam.agent.clone(),
-            outcome: sheet.outcome,
-            cause: sheet.exam.cases.is_empty().then_some(Cause::NothingRan),
-            receipt: receipt.map(|path| bench.root.relative(&path)),
-            triggers: sheet.triggers(),
-            unloaded: sheet.never_loaded(),
+            subject: results.exam.subject().to_owned(),
+            agent: results.exam.agent.clone(),
+            outcome: results.outcome,
+            cause: results.exam.cases.is_empty().then_some(Cause::NothingRan),
+            receipt: receipt.map(|path| run.root.relative(&path)),
+            triggers: results.triggers(),
+            unloaded: results.never_loaded(),
         }));
-        if let Some(comparison) = sheet.comparison() {
+        if let Some(comparison) = results.comparison() {
             if comparison.covered.is_none() {
                 self.outcome = self.outcome.max(Outcome::Invalid);
             }

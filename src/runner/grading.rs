@@ -4,10 +4,10 @@ use std::path::Path;
 
 use tokio_util::sync::CancellationToken;
 
-use super::trial::Played;
+use super::trial::TrialResult;
 use super::validity;
 use crate::checks::{Checked, Finding, Obstacle};
-use crate::judge::{Judge, Question, Withheld};
+use crate::judge::{Judge, JudgedCriterion, WithheldText};
 use crate::model::event::CriterionReport;
 use crate::model::exam::Invoke;
 use crate::model::record::{Cause, Outcome, Verdict};
@@ -36,7 +36,7 @@ pub struct Submission<'a> {
     /// With its secrets masked.
     pub transcript: &'a Transcript,
     pub saved: &'a Path,
-    pub withheld: &'a Withheld,
+    pub withheld: &'a WithheldText,
 }
 
 impl Grader<'_> {
@@ -45,7 +45,7 @@ impl Grader<'_> {
         &self,
         submission: &Submission<'_>,
         checked: Vec<Option<Checked>>,
-        played: &mut Played,
+        played: &mut TrialResult,
     ) -> Result<Outcome, Obstacle> {
         let Submission { snapshot, transcript, .. } = submission;
         played.report.unloaded = !validity::was_loaded(snapshot, transcript);
@@ -109,9 +109,9 @@ impl Grader<'_> {
     async fn judge(
         &self,
         submission: &Submission<'_>,
-        played: &mut Played,
+        played: &mut TrialResult,
     ) -> Result<(), Obstacle> {
-        let mut questions = Question::all_of(&submission.case.scenario);
+        let mut questions = JudgedCriterion::all_of(&submission.case.scenario);
         let Some(judge) = self.judge.filter(|_| !questions.is_empty()) else { return Ok(()) };
         if let Some(file) = submission.transcript.files.iter().find(|file| file.unreadable) {
             let (path, why) = (&file.path, file.text.as_deref().unwrap_or_default());

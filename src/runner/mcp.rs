@@ -4,9 +4,9 @@ use std::path::Path;
 
 use regex::Regex;
 
-use super::Bench;
+use super::RunContext;
 use crate::agent::mcp::Servers;
-use crate::agent::{Agent, Sitting};
+use crate::agent::{Agent, PreparedTrial};
 use crate::checks::{self, Obstacle};
 use crate::config::Config;
 use crate::error::Result;
@@ -24,16 +24,16 @@ const MOST_NOTES: usize = 5;
 
 /// `staged` is all that the workspace starts with.
 pub fn start<'a>(
-    sitting: &mut Sitting,
-    bench: &Bench<'a>,
+    trial: &mut PreparedTrial,
+    run: &RunContext<'a>,
     snapshot: &'a Snapshot,
     staged: &Files,
 ) -> Result<()> {
-    let (root, mocks) = (bench.root, &sitting.scenario.mcp);
+    let (root, mocks) = (run.root, &trial.scenario.mcp);
     if mocks.is_empty() {
         return Ok(());
     }
-    let (plugin, around) = (snapshot.plugin.as_ref(), bench.around(snapshot)?);
+    let (plugin, around) = (snapshot.plugin.as_ref(), run.around(snapshot)?);
     let declared = plugin.map(|plugin| declared_servers(root, plugin)).transpose()?;
     let full_name = |server: &str| match (&plugin, &declared) {
         (Some(plugin), Some(declared))
@@ -47,10 +47,10 @@ pub fn start<'a>(
             .or_else(|| named_in(staged, server))
             .unwrap_or_else(|| server.to_owned()),
     };
-    let folder = sitting.scratch.with_file_name("mcp");
-    sitting.mcp = Servers::start(mocks, &folder, &bench.env.exe, full_name)?;
+    let folder = trial.scratch.with_file_name("mcp");
+    trial.mcp = Servers::start(mocks, &folder, &run.env.exe, full_name)?;
     // The agent's shell is to have no way to the servers but through its CLI.
-    sitting.rules.hidden.extend(sitting.sandbox.map(|_| folder));
+    trial.rules.hidden.extend(trial.sandbox.map(|_| folder));
     Ok(())
 }
 
@@ -131,14 +131,18 @@ pub fn check_supply(
 
 /// Completes the transcript. Returns notes on the calls that no reply fitted, and on the checks
 /// that may have had nothing to find.
-pub fn settle(sitting: &Sitting, transcript: &mut Transcript, redactor: &Redactor) -> Vec<String> {
-    sitting.mcp.settle(transcript);
+pub fn settle(
+    trial: &PreparedTrial,
+    transcript: &mut Transcript,
+    redactor: &Redactor,
+) -> Vec<String> {
+    trial.mcp.settle(transcript);
     let is_unseen = |name: &&str| !transcript.calls().any(|call| checks::is_mcp_call(call, name));
-    let unseen = unmocked(sitting.scenario).filter(is_unseen).map(|name| {
+    let unseen = unmocked(trial.scenario).filter(is_unseen).map(|name| {
         format!("`{name}` is not mocked and was never called, so nothing shows that the agent had it; mock it under `mcp` to be sure")
     });
     // Masked before it is cut short, or a part of a secret would be left.
-    let unanswered = sitting.mcp.unanswered().into_iter().take(MOST_NOTES).map(|call| {
+    let unanswered = trial.mcp.unanswered().into_iter().take(MOST_NOTES).map(|call| {
         let why = if call.used_up { "is left for" } else { "fits" };
         let (tool, input) = (call.tool, text::brief(&redactor.text(&call.input), 200));
         format!("no reply of `mcp.{tool}` {why} the call {input}, so the agent got an error; add one if the call is right")

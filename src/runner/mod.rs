@@ -10,7 +10,7 @@ pub mod mock;
 mod plan;
 pub mod probe;
 pub mod rejudge;
-mod sheet;
+mod results;
 pub mod solo;
 mod stage;
 mod trial;
@@ -35,7 +35,7 @@ use crate::error::{Error, Result};
 use crate::judge::Judge;
 use crate::model::event::{self, Event, RunEnd, RunStart};
 use crate::process::Env;
-use crate::process::platform::Orphanage;
+use crate::process::platform::Subreaper;
 use crate::process::sandbox::Sandbox;
 use crate::project::Project;
 use crate::redact::{self, Redactor};
@@ -55,7 +55,7 @@ pub struct Options {
 }
 
 /// What every trial of a run shares.
-struct Bench<'a> {
+struct RunContext<'a> {
     project: &'a Project,
     root: &'a Root,
     config: &'a Config,
@@ -107,7 +107,7 @@ pub async fn run(
         // They are read now, with the copies, so that a receipt tells of what was staged.
         snapshot.cases.iter().for_each(|case| _ = case.demand.todays_siblings());
     }
-    let bench = Bench {
+    let run = RunContext {
         user,
         surroundings,
         project,
@@ -124,13 +124,13 @@ pub async fn run(
         sandbox,
     };
     let subjects: BTreeSet<_> = busy().map(|exam| exam.subject().to_owned()).collect();
-    let _running = Running::announce(root, &bench.folder.id, &subjects)?;
+    let _running = Running::announce(root, &run.folder.id, &subjects)?;
     runs::update_unfinished(root, |unfinished| unfinished.extend(subjects))?;
-    let _orphanage = Orphanage::open();
+    let _subreaper = Subreaper::start();
 
     let mut emit = |event: Event| {
         // The receipts are the result. A log that cannot be written must not lose them.
-        let _ = bench.folder.log(&event);
+        let _ = run.folder.log(&event);
         listener(&event);
     };
     let mut all_agents: Vec<_> = plan.exams.iter().map(|exam| exam.agent.clone()).collect();
@@ -138,16 +138,16 @@ pub async fn run(
     all_agents.dedup();
     emit(Event::RunStarted(RunStart {
         schema: event::SCHEMA,
-        id: bench.folder.id.clone(),
+        id: run.folder.id.clone(),
         at: options.started,
         agents: all_agents,
-        judge: bench.judge.as_ref().map(Judge::title),
+        judge: run.judge.as_ref().map(Judge::title),
         exams: plan.exams.len(),
         scenarios: plan.scenarios(),
         trials: plan.trials(),
     }));
     warnings.into_iter().for_each(|message| emit(Event::Warning { message }));
-    dispatch::run(&bench, plan, options, &mut emit).await
+    dispatch::run(&run, plan, options, &mut emit).await
 }
 
 fn user_model<'a>(
@@ -227,7 +227,7 @@ fn hidden_from_all(project: &Project) -> Vec<PathBuf> {
     hidden
 }
 
-impl<'a> Bench<'a> {
+impl<'a> RunContext<'a> {
     fn around(&self, snapshot: &'a Snapshot) -> Result<&Surroundings> {
         // An exam with nothing to play had none read.
         let around = self.surroundings.get(&Surroundings::key(snapshot));

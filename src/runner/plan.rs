@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use crate::judge::Withheld;
+use crate::judge::WithheldText;
 use crate::model::exam::Scenario;
 use crate::rules::history::History;
 use crate::rules::standing::Policy;
@@ -27,12 +27,12 @@ pub enum Baseline {
 
 /// The subject that one arm of a run plays with.
 #[derive(Clone, Copy)]
-pub struct Version<'a> {
+pub struct SubjectVersion<'a> {
     pub files: &'a Files,
     pub named: &'a Named,
 }
 
-impl<'a> Version<'a> {
+impl<'a> SubjectVersion<'a> {
     pub fn of(snapshot: &'a Snapshot) -> Self {
         Self { files: &snapshot.files, named: &snapshot.named }
     }
@@ -44,10 +44,10 @@ impl<'a> Version<'a> {
     }
 
     /// Its instructions, shared ones included.
-    pub fn withheld(self, main: &str) -> Withheld {
+    pub fn withheld(self, main: &str) -> WithheldText {
         let mut all = self.named.files.clone();
         all.0.extend(self.files.0.clone());
-        Withheld::new(&all, main)
+        WithheldText::new(&all, main)
     }
 }
 
@@ -56,7 +56,7 @@ pub struct Candidate {
     pub snapshot: Snapshot,
     /// With its name, for a run `--against` something.
     pub baseline: Option<(String, Baseline)>,
-    withheld: OnceCell<Withheld>,
+    withheld: OnceCell<WithheldText>,
 }
 
 /// One exam, for one agent.
@@ -82,9 +82,10 @@ impl Candidate {
         Self { snapshot, baseline, withheld: OnceCell::new() }
     }
 
-    pub fn withheld(&self) -> &Withheld {
-        self.withheld
-            .get_or_init(|| Version::of(&self.snapshot).withheld(self.snapshot.subject.file_name()))
+    pub fn withheld(&self) -> &WithheldText {
+        self.withheld.get_or_init(|| {
+            SubjectVersion::of(&self.snapshot).withheld(self.snapshot.subject.file_name())
+        })
     }
 }
 

@@ -6,14 +6,14 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::workspace::Site;
-use crate::agent::{self, Sitting};
+use crate::agent::{self, PreparedTrial};
 use crate::config::SandboxMode;
 use crate::error::{Error, Result};
-use crate::judge::{Judge, Request};
+use crate::judge::{Judge, JudgeRequest};
 use crate::model::exam::Scenario;
 use crate::model::transcript::{Ending, Transcript};
-use crate::process::sandbox::{Rules, Sandbox};
-use crate::process::{Env, Leash};
+use crate::process::sandbox::{Access, Sandbox};
+use crate::process::{Deadline, Env};
 use crate::project::Project;
 
 const PATIENCE: Duration = Duration::from_mins(1);
@@ -37,7 +37,7 @@ pub async fn agent(project: &Project, env: &Env, name: &str, offline: bool) -> R
     }
     let site = Site::new(&project.root, env);
     let workspace = site.workspace()?;
-    let sitting = Sitting {
+    let trial = PreparedTrial {
         scenario: &Scenario {
             prompt: "Reply with the word OK, and use no tool.".to_owned(),
             ..Scenario::default()
@@ -49,13 +49,16 @@ pub async fn agent(project: &Project, env: &Env, name: &str, offline: bool) -> R
         variables: agent.variables(),
         tool_variables: Default::default(),
         sandbox: None,
-        rules: Rules::default(),
-        leash: Leash::new(PATIENCE.min(project.config.run.timeout.0), &CancellationToken::new()),
+        rules: Access::default(),
+        deadline: Deadline::new(
+            PATIENCE.min(project.config.run.timeout.0),
+            &CancellationToken::new(),
+        ),
         max_turns: 1,
         mcp: Default::default(),
     };
     let mut transcript = Transcript::default();
-    match agent.play(&sitting, &mut transcript).await {
+    match agent.play(&trial, &mut transcript).await {
         Ending::Completed | Ending::OutOfTurns | Ending::Picked | Ending::Hindered(_) => {
             Ok(format!(
                 "{name} answers ({})",
@@ -86,13 +89,13 @@ pub async fn judge(project: &Project, env: &Env, offline: bool) -> Result<String
     if offline {
         return Ok(format!("{} {UNTRIED}", judge.title()));
     }
-    let request = Request {
+    let request = JudgeRequest {
         system: "Reply with JSON only.".to_owned(),
         user: r#"Reply with {"ok": true}."#.to_owned(),
         schema: json!({ "type": "object", "properties": { "ok": { "type": "boolean" } }, "required": ["ok"], "additionalProperties": false }),
     };
-    match Leash::new(PATIENCE, &CancellationToken::new())
-        .hold(judge.ask(&request, &CancellationToken::new()))
+    match Deadline::new(PATIENCE, &CancellationToken::new())
+        .limit(judge.ask(&request, &CancellationToken::new()))
         .await
     {
         Ok(Ok(_)) => Ok(format!("{} answers", judge.title())),

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use tokio_util::sync::CancellationToken;
 
 use super::workspace::Site;
-use crate::agent::{self, Agent, Sitting, Staged};
+use crate::agent::{self, Agent, PreparedTrial, Staged};
 use crate::error::Result;
 use crate::model::exam::Scenario;
 use crate::model::transcript::Transcript;
-use crate::process::sandbox::{Rules, Sandbox};
-use crate::process::{Env, Leash};
+use crate::process::sandbox::{Access, Sandbox};
+use crate::process::{Deadline, Env};
 use crate::project::Project;
 use crate::subject::Files;
 
@@ -49,7 +49,7 @@ impl<'a> Solo<'a> {
         let workspace = self.site.workspace()?;
         files.write_into(&workspace.dir)?;
         let mut variables = self.agent().variables();
-        let mut rules = Rules::default();
+        let mut rules = Access::default();
         if self.sandbox.is_some() {
             rules.writable = vec![workspace.dir.clone(), workspace.scratch.clone()];
             rules.needed = self.agent().needs();
@@ -59,7 +59,7 @@ impl<'a> Solo<'a> {
         variables.insert("TMPDIR".into(), workspace.temporary.to_string_lossy().into_owned());
         let mut transcript = Transcript { staged: staged.place.clone(), ..Transcript::default() };
         let run = &self.project.config.run;
-        let sitting = Sitting {
+        let trial = PreparedTrial {
             scenario,
             staged: Some(staged),
             user: None,
@@ -69,12 +69,12 @@ impl<'a> Solo<'a> {
             tool_variables: super::caches::variables(&workspace.scratch, self.env),
             sandbox: self.sandbox.as_ref(),
             rules,
-            leash: Leash::new(run.timeout.0, &self.cancel),
+            deadline: Deadline::new(run.timeout.0, &self.cancel),
             max_turns: run.max_turns,
             mcp: Default::default(),
         };
         let before = workspace.list();
-        transcript.ending = self.agent().play(&sitting, &mut transcript).await;
+        transcript.ending = self.agent().play(&trial, &mut transcript).await;
         transcript.files = workspace.changes_since(&before);
         Ok(transcript)
     }

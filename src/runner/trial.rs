@@ -4,27 +4,27 @@ use std::path::Path;
 use std::time::Instant;
 
 use super::grading::{Grader, Submission};
-use super::plan::{Baseline, Candidate, Version};
-use super::stage::{Layout, Stage};
+use super::plan::{Baseline, Candidate, SubjectVersion};
+use super::stage::{Layout, StagedFiles};
 use super::user::ModelUser;
 use super::workspace::Workspace;
-use super::{Bench, caches, limits, mcp, mock, validity};
-use crate::agent::{Agent, SimulatedUser, Sitting, Staged};
+use super::{RunContext, caches, limits, mcp, mock, validity};
+use crate::agent::{Agent, PreparedTrial, SimulatedUser, Staged};
 use crate::checks::{self, Checked, Obstacle};
 use crate::error::Result;
 use crate::model::event::TrialReport;
 use crate::model::exam::{Argv, Check};
 use crate::model::record::{Cause, Outcome};
 use crate::model::transcript::{self, Role, Transcript};
-use crate::process::sandbox::Rules;
-use crate::process::{self, Leash, Output};
+use crate::process::sandbox::Access;
+use crate::process::{self, Deadline, Output};
 use crate::subject::Case;
 
 const GIT_IDENTITY: &str = "[include]\npath = /etc/gitconfig\n\
                             [user]\nname = skillexam\nemail = skillexam@example.invalid\n";
 
 pub struct Trial<'a> {
-    pub bench: &'a Bench<'a>,
+    pub run: &'a RunContext<'a>,
     pub agent_name: &'a str,
     pub candidate: &'a Candidate,
     pub case: &'a Case,
@@ -35,7 +35,7 @@ pub struct Trial<'a> {
 }
 
 #[derive(Default)]
-pub struct Played {
+pub struct TrialResult {
     pub report: TrialReport,
     /// Every other trial would fail for the same reason.
     pub fatal: bool,
@@ -44,18 +44,18 @@ pub struct Played {
 }
 
 impl Trial<'_> {
-    pub async fn run(self) -> Played {
+    pub async fn run(self) -> TrialResult {
         let started = Instant::now();
-        let mut played = Played::default();
+        let mut played = TrialResult::default();
         match self.examine(&mut played).await {
             Ok(outcome) => played.report.outcome = outcome,
             Err((cause, mut detail)) => {
                 if cause == Cause::Timeout {
                     detail = limits::out_of_time(&detail, self.case);
                 }
-                let stopped = self.bench.cancel.is_cancelled() && !played.fatal;
+                let stopped = self.run.cancel.is_cancelled() && !played.fatal;
                 played.report.cause = Some(if stopped { Cause::NotRun } else { cause });
-                played.report.detail = Some(self.bench.redactor.text(&detail));
+                played.report.detail = Some(self.run.redactor.text(&detail));
             }
         }
         played.report.seconds = (started.elapsed().as_secs_f64() * 1000.0).round() / 1000.0;
@@ -63,29 +63,28 @@ impl Trial<'_> {
     }
 
     fn agent(&self) -> &dyn Agent {
-        &*self.bench.agents[self.agent_name]
+        &*self.run.agents[self.agent_name]
     }
 
-    async fn examine(&self, played: &mut Played) -> Result<Outcome, Obstacle> {
+    async fn examine(&self, played: &mut TrialResult) -> Result<Outcome, Obstacle> {
         let unprepared = |error: crate::error::Error| (Cause::SetupError, error.one_line());
         let scenario = &self.case.scenario;
         if let Some(why) = self.agent().cannot_play(scenario).or_else(|| self.cannot_ask()) {
             return Err((Cause::Unsupported, why));
         }
-        mcp::check_supply(&self.case.scenario, self.agent(), self.bench.config, self.agent_name)?;
-        let workspace = self.bench.site.workspace().map_err(unprepared)?;
+        mcp::check_supply(&self.case.scenario, self.agent(), self.run.config, self.agent_name)?;
+        let workspace = self.run.site.workspace().map_err(unprepared)?;
         let layout = self.layout().map_err(unprepared)?;
-        let Stage { files, beside, staged, staged_with, lacked } = layout.stage();
+        let StagedFiles { files, beside, staged, staged_with, lacked } = layout.stage();
         beside.write_into(&workspace.dir).map_err(unprepared)?;
         let mut before = workspace.fill(&files).map_err(unprepared)?;
         let user = self.simulated_user();
-        let mut sitting = self.prepare(&workspace, staged, played).map_err(unprepared)?;
-        sitting.user = user.as_ref().map(|user| user as &dyn SimulatedUser);
-        mcp::start(&mut sitting, self.bench, &self.candidate.snapshot, &files)
-            .map_err(unprepared)?;
+        let mut trial = self.prepare(&workspace, staged, played).map_err(unprepared)?;
+        trial.user = user.as_ref().map(|user| user as &dyn SimulatedUser);
+        mcp::start(&mut trial, self.run, &self.candidate.snapshot, &files).map_err(unprepared)?;
         if let Some(setup) = &self.case.scenario.setup {
             let output =
-                self.command(&sitting, setup).await.map_err(|error| unprepared(error.into()))?;
+                self.command(&trial, setup).await.map_err(|error| unprepared(error.into()))?;
             if !output.succeeded() {
                 return Err((
                     Cause::SetupError,
@@ -101,7 +100,7 @@ impl Trial<'_> {
             subject: self.candidate.snapshot.subject.path.clone(),
             scenario: self.case.demand.id.clone(),
             agent: self.agent_name.to_owned(),
-            staged: sitting.staged.as_ref().map(|staged| staged.place.clone()).unwrap_or_default(),
+            staged: trial.staged.as_ref().map(|staged| staged.place.clone()).unwrap_or_default(),
             staged_with,
             lacked,
             ..Transcript::default()
@@ -110,21 +109,21 @@ impl Trial<'_> {
             let held = checks::holding_already(scenario, &workspace.dir, &transcript);
             played.warnings.extend(held.iter().map(crate::error::Error::one_line));
         }
-        transcript.ending = self.agent().play(&sitting, &mut transcript).await;
+        transcript.ending = self.agent().play(&trial, &mut transcript).await;
         transcript.files = workspace.changes_since(&before);
-        played.report.notes.extend(mcp::settle(&sitting, &mut transcript, &self.bench.redactor));
+        played.report.notes.extend(mcp::settle(&trial, &mut transcript, &self.run.redactor));
         workspace.check_room().map_err(unprepared)?;
         mock::add_calls(scenario, &workspace.scratch, &mut transcript).map_err(unprepared)?;
         transcript.hindrances.extend(validity::full_disk(self.case, &transcript));
 
-        if let Some(staged) = &sitting.staged {
+        if let Some(staged) = &trial.staged {
             transcript.others_loaded = staged.others_in(&transcript);
             played.report.notes.extend(layout.unhashed_use(staged, &transcript));
         }
 
-        let masked = self.bench.redactor.transcript(&transcript);
-        let saved = self.bench.folder.save_transcript(&masked, &self.label).map_err(unprepared)?;
-        played.report.transcript = Some(self.bench.root.relative(&saved));
+        let masked = self.run.redactor.transcript(&transcript);
+        let saved = self.run.folder.save_transcript(&masked, &self.label).map_err(unprepared)?;
+        played.report.transcript = Some(self.run.root.relative(&saved));
         played.report.checksum = Some(masked.checksum());
         played.report.model.clone_from(&transcript.model);
         played.report.usage = transcript.usage;
@@ -134,13 +133,13 @@ impl Trial<'_> {
         played.warnings.extend(masked.lacked.clone());
         played.report.notes.extend(validity::answered_a_statement(self.case, &masked));
         validity::check(&self.candidate.snapshot, self.case, &transcript)?;
-        mcp::check_started(&sitting.mcp, self.agent())?;
+        mcp::check_started(&trial.mcp, self.agent())?;
         if validity::ran_out(self.case, &transcript) {
             played.report.detail = Some(limits::out_of_turns(self.case));
             return validity::failure(&transcript);
         }
 
-        let checked = self.check_plainly(&sitting, &transcript).await;
+        let checked = self.check_plainly(&trial, &transcript).await;
         self.grade(&masked, &saved, checked, played).await
     }
 
@@ -148,26 +147,26 @@ impl Trial<'_> {
         &'s self,
         workspace: &'s Workspace,
         staged: Option<Staged<'s>>,
-        played: &mut Played,
-    ) -> Result<Sitting<'s>> {
-        let (bench, scenario) = (self.bench, &self.case.scenario);
+        played: &mut TrialResult,
+    ) -> Result<PreparedTrial<'s>> {
+        let (run, scenario) = (self.run, &self.case.scenario);
         let mut variables = self.agent().variables();
         variables.insert("TMPDIR".into(), workspace.temporary.to_string_lossy().into_owned());
-        if let Some(mocks) = mock::install(scenario, &workspace.scratch, &bench.env.exe)? {
+        if let Some(mocks) = mock::install(scenario, &workspace.scratch, &run.env.exe)? {
             let path = variables.entry("PATH".into()).or_default();
             *path = format!("{}:{path}", mocks.display());
         }
-        let sandbox = bench.sandbox.as_ref();
+        let sandbox = run.sandbox.as_ref();
         let enforced =
             sandbox.and_then(|sandbox| self.agent().containment(sandbox, scenario.network).ok());
         let sandbox = sandbox.filter(|_| enforced.is_some());
         played.report.sandbox = enforced.unwrap_or_default();
-        let mut rules = Rules { network: scenario.network, ..Rules::default() };
+        let mut rules = Access { network: scenario.network, ..Access::default() };
         if sandbox.is_some() {
             rules.writable = vec![workspace.dir.clone(), workspace.scratch.clone()];
-            rules.hidden = bench.hidden_from(&self.candidate.snapshot.subject);
+            rules.hidden = run.hidden_from(&self.candidate.snapshot.subject);
             rules.needed = self.agent().needs();
-            rules.needed.extend([bench.root.dir.clone(), bench.env.exe.clone()]);
+            rules.needed.extend([run.root.dir.clone(), run.env.exe.clone()]);
             let beside = staged.iter().filter(|staged| staged.place.starts_with("../"));
             rules.needed.extend(beside.map(|staged| workspace.dir.join(&staged.place)));
             rules.needed.extend(
@@ -177,9 +176,9 @@ impl Trial<'_> {
                     .filter(|path| !path.starts_with(&workspace.scratch)),
             );
         }
-        let mut tool_variables = caches::variables(&workspace.scratch, bench.env);
+        let mut tool_variables = caches::variables(&workspace.scratch, run.env);
         tool_variables.extend(scenario.env.iter().map(|(name, to)| (name.to_string(), to.clone())));
-        Ok(Sitting {
+        Ok(PreparedTrial {
             scenario,
             staged,
             user: None,
@@ -189,7 +188,7 @@ impl Trial<'_> {
             tool_variables,
             sandbox,
             rules,
-            leash: self.leash(),
+            deadline: self.deadline(),
             max_turns: self.case.max_turns(),
             mcp: Default::default(),
         })
@@ -202,11 +201,11 @@ impl Trial<'_> {
             agent_name: self.agent_name,
             snapshot,
             case: self.case,
-            around: self.bench.around(snapshot)?,
+            around: self.run.around(snapshot)?,
             version: match self.baseline {
                 Some(Baseline::Nothing) => None,
-                Some(Baseline::Old(old)) => Some(Version::of(old)),
-                None => Some(Version::of(snapshot)),
+                Some(Baseline::Old(old)) => Some(SubjectVersion::of(old)),
+                None => Some(SubjectVersion::of(snapshot)),
             },
         })
     }
@@ -214,9 +213,9 @@ impl Trial<'_> {
     fn simulated_user(&self) -> Option<ModelUser<'_>> {
         Some(ModelUser {
             brief: self.case.scenario.user.as_deref()?,
-            model: self.bench.user.as_ref()?,
-            redactor: &self.bench.redactor,
-            cancel: &self.bench.cancel,
+            model: self.run.user.as_ref()?,
+            redactor: &self.run.redactor,
+            cancel: &self.run.cancel,
             usage: Default::default(),
         })
     }
@@ -241,32 +240,32 @@ impl Trial<'_> {
 
     /// The exam's own commands may read the exam, but they run what the agent wrote, so their
     /// writes are contained too.
-    async fn command(&self, sitting: &Sitting<'_>, argv: &Argv) -> std::io::Result<Output> {
-        let rules = Rules { hidden: Vec::new(), ..sitting.rules.clone() };
-        let mut job = sitting.contained(self.case.expand(argv), "", &rules);
+    async fn command(&self, trial: &PreparedTrial<'_>, argv: &Argv) -> std::io::Result<Output> {
+        let rules = Access { hidden: Vec::new(), ..trial.rules.clone() };
+        let mut job = trial.contained(self.case.expand(argv), "", &rules);
         // Scaffolds commit, and CI has no identity. Any other configuration outranks the system's.
-        let identity = sitting.scratch.join("gitconfig");
+        let identity = trial.scratch.join("gitconfig");
         std::fs::write(&identity, GIT_IDENTITY)?;
         job.env.insert("GIT_CONFIG_SYSTEM".to_owned(), identity.to_string_lossy().into_owned());
-        process::run(job, &self.leash()).await
+        process::run(job, &self.deadline()).await
     }
 
-    fn leash(&self) -> Leash {
-        let limit = self.case.scenario.timeout.unwrap_or(self.bench.config.run.timeout);
-        Leash::new(limit.0, &self.bench.cancel)
+    fn deadline(&self) -> Deadline {
+        let limit = self.case.scenario.timeout.unwrap_or(self.run.config.run.timeout);
+        Deadline::new(limit.0, &self.run.cancel)
     }
 
     async fn check_plainly(
         &self,
-        sitting: &Sitting<'_>,
+        trial: &PreparedTrial<'_>,
         transcript: &Transcript,
     ) -> Vec<Option<Checked>> {
         let mut checked = Vec::new();
         for criterion in &self.case.scenario.criteria {
             checked.push(match &criterion.check {
-                Check::File(file) => Some(checks::file(file, sitting.workspace, transcript)),
+                Check::File(file) => Some(checks::file(file, trial.workspace, transcript)),
                 Check::Command(argv) => {
-                    Some(checks::command(argv, self.command(sitting, argv).await, transcript))
+                    Some(checks::command(argv, self.command(trial, argv).await, transcript))
                 }
                 _ => checks::on_transcript(criterion, transcript),
             });
@@ -279,12 +278,12 @@ impl Trial<'_> {
         masked: &Transcript,
         saved: &Path,
         checked: Vec<Option<Checked>>,
-        played: &mut Played,
+        played: &mut TrialResult,
     ) -> Result<Outcome, Obstacle> {
-        let (bench, snapshot) = (self.bench, &self.candidate.snapshot);
+        let (run, snapshot) = (self.run, &self.candidate.snapshot);
         let old = match self.baseline {
             Some(Baseline::Old(old)) => {
-                Some(Version::of(old).withheld(snapshot.subject.file_name()))
+                Some(SubjectVersion::of(old).withheld(snapshot.subject.file_name()))
             }
             _ => None,
         };
@@ -292,10 +291,10 @@ impl Trial<'_> {
         let submission =
             Submission { snapshot, case: self.case, transcript: masked, saved, withheld };
         let grader = Grader {
-            root: bench.root,
-            judge: bench.judge.as_ref(),
-            redactor: &bench.redactor,
-            cancel: &bench.cancel,
+            root: run.root,
+            judge: run.judge.as_ref(),
+            redactor: &run.redactor,
+            cancel: &run.cancel,
         };
         grader.grade(&submission, checked, played).await
     }

@@ -9,7 +9,7 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::{Move, SimulatedUser};
-use crate::judge::{Judge, Request, defuse};
+use crate::judge::{Judge, JudgeRequest, defuse};
 use crate::model::transcript::{self, Fault, Role, Step, Transcript, Usage};
 use crate::redact::Redactor;
 use crate::text;
@@ -72,7 +72,7 @@ impl SimulatedUser for ModelUser<'_> {
 }
 
 impl ModelUser<'_> {
-    fn request(&self, transcript: &Transcript, question: Option<&str>) -> Request {
+    fn request(&self, transcript: &Transcript, question: Option<&str>) -> JudgeRequest {
         let said = transcript.steps.iter().filter_map(|step| match step {
             Step::User { text, .. } => Some(("You", text.clone())),
             Step::Message { text } => Some(("The agent", text.clone())),
@@ -95,7 +95,7 @@ impl ModelUser<'_> {
             "action": { "type": "string", "enum": ["reply", "unsettled", "end"] },
             "message": { "type": "string" },
         });
-        Request {
+        JudgeRequest {
             system: INSTRUCTIONS.to_owned(),
             user: format!("Your brief:\n{brief}\n\n<{fence}>\n{conversation}</{fence}>"),
             schema: json!({

@@ -47,7 +47,7 @@ pub struct Workspace<'a> {
 
 /// The digest, or for a large file the size, of everything in a workspace.
 #[derive(Default)]
-pub struct Listing(BTreeMap<String, String>);
+pub struct FileVersions(BTreeMap<String, String>);
 
 impl Site {
     /// Agents load rule files from the folders above them, so it lies neither in the repository nor
@@ -115,23 +115,23 @@ impl Workspace<'_> {
     }
 
     /// Writes the files, and lists them without reading them back.
-    pub fn fill(&self, files: &Files) -> Result<Listing> {
+    pub fn fill(&self, files: &Files) -> Result<FileVersions> {
         files.write_into(&self.dir)?;
         let kept = files.0.iter().filter(|(path, _)| !path.split('/').any(is_litter));
         let listed = kept.map(|(path, blob)| match blob.bytes.len() as u64 {
             size if size > hashed_up_to(Path::new(path)) => (path.clone(), size.to_string()),
             _ => (path.clone(), digest::of(&blob.bytes)),
         });
-        Ok(Listing(listed.collect()))
+        Ok(FileVersions(listed.collect()))
     }
 
     /// Without litter and installed packages.
-    pub fn list(&self) -> Listing {
-        self.list_after(&Listing::default())
+    pub fn list(&self) -> FileVersions {
+        self.list_after(&FileVersions::default())
     }
 
     /// What was listed before stays listed, even if the agent has installed packages around it.
-    fn list_after(&self, before: &Listing) -> Listing {
+    fn list_after(&self, before: &FileVersions) -> FileVersions {
         let entries = installed::all_but(&self.dir, |path| before.reaches(&path.to_string_lossy()));
         let files = entries.iter().filter(|entry| entry.file_type().is_file());
         let listed = files.filter_map(|file| {
@@ -145,10 +145,10 @@ impl Workspace<'_> {
             };
             Some((path.into_owned(), version))
         });
-        Listing(listed.take(MOST_FILES).collect())
+        FileVersions(listed.take(MOST_FILES).collect())
     }
 
-    pub fn changes_since(&self, before: &Listing) -> Vec<ChangedFile> {
+    pub fn changes_since(&self, before: &FileVersions) -> Vec<ChangedFile> {
         let now = self.list_after(before);
         let mut shown = 0;
         let written = now.0.iter().filter(|(path, version)| before.0.get(*path) != Some(version));
@@ -169,7 +169,7 @@ impl Workspace<'_> {
     }
 }
 
-impl Listing {
+impl FileVersions {
     /// Whether it has this file, or any in this folder.
     fn reaches(&self, path: &str) -> bool {
         let folder = format!("{path}/");

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 
 use self::tools::Toolbox;
 use super::{
-    Abilities, Agent, Dialogue, Imports, Launcher, Setup, Sitting, completed_unless_silent,
+    Abilities, Agent, Dialogue, Imports, Launcher, PreparedTrial, Setup, completed_unless_silent,
 };
 use crate::config::Api;
 use crate::error::Result;
@@ -62,34 +62,34 @@ impl Agent for Builtin {
         }
     }
 
-    async fn play(&self, sitting: &Sitting<'_>, transcript: &mut Transcript) -> Ending {
-        self.play_turns(sitting, transcript).await.err().unwrap_or_default()
+    async fn play(&self, trial: &PreparedTrial<'_>, transcript: &mut Transcript) -> Ending {
+        self.play_turns(trial, transcript).await.err().unwrap_or_default()
     }
 }
 
 impl Builtin {
     async fn play_turns(
         &self,
-        sitting: &Sitting<'_>,
+        trial: &PreparedTrial<'_>,
         transcript: &mut Transcript,
     ) -> Result<(), Ending> {
-        let toolbox = Toolbox::new(sitting);
+        let toolbox = Toolbox::new(trial);
         let mut chat = Chat {
-            system: system_prompt(sitting, &toolbox),
+            system: system_prompt(trial, &toolbox),
             tools: toolbox.offered(),
             ..Chat::default()
         };
-        chat.tools.extend(sitting.scenario.takes_questions().then(question::tool));
+        chat.tools.extend(trial.scenario.takes_questions().then(question::tool));
         transcript.model = Some(self.client.model.clone());
-        transcript.hear(&sitting.scenario.prompt);
-        if let Some(staged) = sitting.named() {
+        transcript.hear(&trial.scenario.prompt);
+        if let Some(staged) = trial.named() {
             transcript.load(&staged.subject.name);
         }
-        let mut dialogue = Dialogue::new(sitting);
-        let mut words = Some(sitting.scenario.prompt.clone());
+        let mut dialogue = Dialogue::new(trial);
+        let mut words = Some(trial.scenario.prompt.clone());
         while let Some(prompt) = words {
             chat.add_user(&prompt);
-            self.answer(sitting, &toolbox, &mut dialogue, &mut chat, transcript).await?;
+            self.answer(trial, &toolbox, &mut dialogue, &mut chat, transcript).await?;
             words = dialogue.next_turn(transcript).await?;
         }
         Ok(())
@@ -97,20 +97,21 @@ impl Builtin {
 
     async fn answer(
         &self,
-        sitting: &Sitting<'_>,
+        trial: &PreparedTrial<'_>,
         toolbox: &Toolbox<'_>,
         dialogue: &mut Dialogue<'_>,
         chat: &mut Chat,
         transcript: &mut Transcript,
     ) -> Result<(), Ending> {
-        for _ in 0..sitting.max_turns {
-            let reply = sitting.leash.hold(self.client.ask(chat)).await?.map_err(Ending::Error)?;
+        for _ in 0..trial.max_turns {
+            let reply =
+                trial.deadline.limit(self.client.ask(chat)).await?.map_err(Ending::Error)?;
             transcript.usage += reply.usage;
             transcript.model = reply.model.clone().or(transcript.model.take());
             transcript.say(&reply.text);
             let (mut outputs, mut answers) = (Vec::new(), Vec::new());
             for request in &reply.calls {
-                if request.name == question::NAME && sitting.scenario.takes_questions() {
+                if request.name == question::NAME && trial.scenario.takes_questions() {
                     let answered = question::ask(request, dialogue, transcript).await?;
                     outputs.push(answered.replies.join("\n"));
                     answers.push(answered.step());
@@ -119,8 +120,8 @@ impl Builtin {
                 }
             }
             // The other calls of this reply were made without the answers.
-            answers.into_iter().try_for_each(|answer| sitting.start_turn(transcript, answer))?;
-            if sitting.awaited().is_some_and(|staged| staged.is_picked_in(transcript)) {
+            answers.into_iter().try_for_each(|answer| trial.start_turn(transcript, answer))?;
+            if trial.awaited().is_some_and(|staged| staged.is_picked_in(transcript)) {
                 return Err(Ending::Picked);
             }
             let done = outputs.is_empty();
@@ -136,9 +137,9 @@ impl Builtin {
     }
 }
 
-fn system_prompt(sitting: &Sitting, toolbox: &Toolbox) -> String {
+fn system_prompt(trial: &PreparedTrial, toolbox: &Toolbox) -> String {
     let mut prompt = ROLE.to_owned();
-    let named = sitting.named();
+    let named = trial.named();
     let others = toolbox
         .skills
         .iter()
@@ -151,8 +152,8 @@ fn system_prompt(sitting: &Sitting, toolbox: &Toolbox) -> String {
         );
     }
     if let Some(staged) = named.filter(|staged| staged.subject.kind != Kind::Plugin) {
-        let arguments = staged.arguments(&sitting.scenario.prompt);
-        let body = sitting.expand(frontmatter::body(&staged.text).trim());
+        let arguments = staged.arguments(&trial.scenario.prompt);
+        let body = trial.expand(frontmatter::body(&staged.text).trim());
         let body = body.replace("$ARGUMENTS", arguments);
         if staged.subject.kind == Kind::Skill {
             prompt += &format!(

@@ -3,14 +3,14 @@
 use serde_json::json;
 
 use crate::agent::dialogue::{Answered, Dialogue};
-use crate::llm::{Tool, ToolRequest};
+use crate::llm::{ToolRequest, ToolSpec};
 use crate::model::transcript::{self, Ending, Role, Step, ToolCall, Transcript};
 
 pub const NAME: &str = "ask_user";
 
-pub fn tool() -> Tool {
+pub fn tool() -> ToolSpec {
     let properties = json!({ "question": { "type": "string" } });
-    Tool {
+    ToolSpec {
         name: NAME.into(),
         description: "Ask the user a question, and wait for the answer.".into(),
         parameters: json!({ "type": "object", "properties": properties, "required": ["question"] }),

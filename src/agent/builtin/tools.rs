@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
 
-use crate::agent::Sitting;
-use crate::agent::headless::Fate;
+use crate::agent::PreparedTrial;
+use crate::agent::headless::CallOutcome;
 use crate::agent::mcp::{Offer, Server};
 use crate::formats::frontmatter::{self, Frontmatter};
-use crate::llm::{Tool, ToolRequest};
+use crate::llm::{ToolRequest, ToolSpec};
 use crate::model::exam::McpName;
 use crate::model::transcript::{Ending, Fault, Role, Step, ToolCall, Transcript};
 use crate::process::sandbox::Sandbox;
@@ -34,7 +34,7 @@ const TOOLS: &[(&str, Role, &str, &[&str])] = &[
 const LONGEST_NAME: usize = 64;
 
 pub struct Toolbox<'a> {
-    sitting: &'a Sitting<'a>,
+    trial: &'a PreparedTrial<'a>,
     pub skills: BTreeMap<String, Skill>,
     /// By the name that the model is given.
     mocked: BTreeMap<String, (&'a Server, Offer)>,
@@ -46,24 +46,24 @@ pub struct Skill {
 }
 
 impl<'a> Toolbox<'a> {
-    pub fn new(sitting: &'a Sitting<'a>) -> Self {
+    pub fn new(trial: &'a PreparedTrial<'a>) -> Self {
         let skill = |place: &str, text: &str| Skill {
             description: text::squeeze(
                 &Frontmatter::of(text).text("description").unwrap_or_default(),
             ),
             instructions: format!(
                 "Loaded from {place}.\n\n{}",
-                sitting.expand(frontmatter::body(text).trim())
+                trial.expand(frontmatter::body(text).trim())
             ),
         };
         let mut skills = BTreeMap::new();
-        for name in names_in(&sitting.workspace.join(SKILLS)) {
+        for name in names_in(&trial.workspace.join(SKILLS)) {
             let place = format!("{SKILLS}/{name}");
-            if let Ok(text) = text::read(&sitting.workspace.join(&place).join(SKILL_FILE), MIB) {
+            if let Ok(text) = text::read(&trial.workspace.join(&place).join(SKILL_FILE), MIB) {
                 skills.insert(name, skill(&place, &text));
             }
         }
-        if let Some(staged) = sitting
+        if let Some(staged) = trial
             .staged
             .as_ref()
             .filter(|staged| !matches!(staged.subject.kind, Kind::Rule | Kind::Plugin))
@@ -71,27 +71,27 @@ impl<'a> Toolbox<'a> {
             skills.insert(staged.subject.name.clone(), skill(&staged.place, &staged.text));
         }
         let mut mocked = BTreeMap::new();
-        for server in &sitting.mcp.all {
-            for offer in sitting.mcp.tools(&server.name) {
+        for server in &trial.mcp.all {
+            for offer in trial.mcp.tools(&server.name) {
                 let name = mcp_name(server, &offer.name, |name| mocked.contains_key(name));
                 mocked.insert(name, (server, offer));
             }
         }
-        Self { sitting, skills, mocked }
+        Self { trial, skills, mocked }
     }
 
-    pub fn offered(&self) -> Vec<Tool> {
+    pub fn offered(&self) -> Vec<ToolSpec> {
         let own = TOOLS.iter().map(|&(name, _, description, fields)| {
             let properties =
                 fields.iter().map(|field| ((*field).to_owned(), json!({ "type": "string" })));
             let properties: Map<_, _> = properties.collect();
-            Tool {
+            ToolSpec {
                 name: name.to_owned(),
                 description: description.to_owned(),
                 parameters: json!({ "type": "object", "properties": properties, "required": fields }),
             }
         });
-        let mocked = self.mocked.iter().map(|(name, (_, offer))| Tool {
+        let mocked = self.mocked.iter().map(|(name, (_, offer))| ToolSpec {
             name: name.clone(),
             description: offer.description.clone(),
             parameters: offer.schema.clone().into(),
@@ -111,24 +111,28 @@ impl<'a> Toolbox<'a> {
         let role = role.unwrap_or_default();
         let input = &request.input;
         let ran = |result: Result<String, String>| match result {
-            Ok(output) => (Fate::Done, output),
-            Err(problem) => (Fate::Failed, problem),
+            Ok(output) => (CallOutcome::Done, output),
+            Err(problem) => (CallOutcome::Failed, problem),
         };
-        let outcome = match (role, field(input, "command")) {
+        let result = match (role, field(input, "command")) {
             (Role::Read, _) => Ok(ran(self.read(input))),
             (Role::Write, _) => Ok(ran(self.write(input))),
             (Role::Shell, Ok(command)) => self.shell(command).await,
-            (Role::Shell, Err(problem)) => Ok((Fate::Refused, problem)),
+            (Role::Shell, Err(problem)) => Ok((CallOutcome::Refused, problem)),
             (Role::Skill, _) => Ok(ran(self.skill(input))),
             _ => Ok(match mocked {
                 Some((server, offer)) if input.is_object() => {
-                    ran(self.sitting.mcp.call(&server.name, &offer.name, input.clone()))
+                    ran(self.trial.mcp.call(&server.name, &offer.name, input.clone()))
                 }
-                Some(_) => (Fate::Refused, "The arguments are not a JSON object.".to_owned()),
-                None => (Fate::Refused, format!("There is no tool called `{}`.", request.name)),
+                Some(_) => {
+                    (CallOutcome::Refused, "The arguments are not a JSON object.".to_owned())
+                }
+                None => {
+                    (CallOutcome::Refused, format!("There is no tool called `{}`.", request.name))
+                }
             }),
         };
-        let (fate, output) = outcome.clone().unwrap_or((Fate::Failed, String::new()));
+        let (outcome, output) = result.clone().unwrap_or((CallOutcome::Failed, String::new()));
         let output = text::cut_middle(&output, OUTPUT_SHOWN).into_owned();
         let mut call = ToolCall {
             role,
@@ -137,13 +141,13 @@ impl<'a> Toolbox<'a> {
             output: output.clone(),
             ..ToolCall::default()
         };
-        fate.mark(&mut call);
+        outcome.mark(&mut call);
         transcript.steps.push(Step::Tool(call));
-        self.sitting.mcp.settle(transcript);
-        if role == Role::Skill && fate == Fate::Done {
+        self.trial.mcp.settle(transcript);
+        if role == Role::Skill && outcome == CallOutcome::Done {
             transcript.load(field(input, "name").unwrap_or_default());
         }
-        outcome.map(|_| output)
+        result.map(|_| output)
     }
 
     fn read(&self, input: &Value) -> Result<String, String> {
@@ -155,7 +159,7 @@ impl<'a> Toolbox<'a> {
         if path.exists() && !path.is_file() {
             return Err("That is not a regular file.".to_owned());
         }
-        let folder = path.parent().unwrap_or(self.sitting.workspace);
+        let folder = path.parent().unwrap_or(self.trial.workspace);
         fs_err::create_dir_all(folder)
             .and_then(|()| fs_err::write(&path, content))
             .map_err(|error| error.to_string())?;
@@ -168,22 +172,22 @@ impl<'a> Toolbox<'a> {
         Ok(skill.instructions.clone())
     }
 
-    async fn shell(&self, command: &str) -> Result<(Fate, String), Ending> {
-        let sitting = self.sitting;
+    async fn shell(&self, command: &str) -> Result<(CallOutcome, String), Ending> {
+        let trial = self.trial;
         let argv = ["/bin/sh", "-c", command].map(String::from).to_vec();
         let output =
-            match process::run(sitting.contained(argv, "", &sitting.rules), &sitting.leash).await {
+            match process::run(trial.contained(argv, "", &trial.rules), &trial.deadline).await {
                 Ok(output) => output,
-                Err(error) => return Ok((Fate::Refused, error.to_string())),
+                Err(error) => return Ok((CallOutcome::Refused, error.to_string())),
             };
         let printed = format!("{}{}", output.stdout, output.stderr);
         match output.end {
-            End::Exited(Some(0)) => Ok((Fate::Done, printed)),
+            End::Exited(Some(0)) => Ok((CallOutcome::Done, printed)),
             End::Exited(_) if Sandbox::failed_to_start(&output.stderr) => {
                 Err(Ending::Error(Fault::new(format!("the sandbox {}", output.complaint()))))
             }
             End::Exited(code) => {
-                Ok((Fate::Failed, format!("{printed}\n[exit code {}]", code.unwrap_or(-1))))
+                Ok((CallOutcome::Failed, format!("{printed}\n[exit code {}]", code.unwrap_or(-1))))
             }
             _ => Err(crate::agent::ending_of("the agent's shell", &output)),
         }
@@ -192,9 +196,8 @@ impl<'a> Toolbox<'a> {
     /// These tools run outside the sandbox, so links are resolved before the path is trusted.
     fn inside(&self, input: &Value) -> Result<PathBuf, String> {
         let written = field(input, "path")?;
-        let path = root::real(&root::tidy(&self.sitting.workspace.join(written)));
-        if !path.starts_with(self.sitting.workspace)
-            || path.ancestors().any(|part| part.is_symlink())
+        let path = root::real(&root::tidy(&self.trial.workspace.join(written)));
+        if !path.starts_with(self.trial.workspace) || path.ancestors().any(|part| part.is_symlink())
         {
             return Err(format!("`{written}` is outside the workspace."));
         }

@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::stream::{DIALECT, QUESTION_TOOL};
+use super::stream::{QUESTION_TOOL, STREAM};
 use super::{name_of, permissions};
-use crate::agent::headless::Reading;
-use crate::agent::{Dialogue, Sitting, completed_unless_silent, content_text};
+use crate::agent::headless::TurnReading;
+use crate::agent::{Dialogue, PreparedTrial, completed_unless_silent, content_text};
 use crate::model::transcript::{self, Ending, Fault, Hindrance, Step, Transcript};
 use crate::process::{self, Job, Next};
 use crate::subject::Kind;
@@ -15,10 +15,10 @@ use crate::text;
 const SHELL_FAILURE: &str = "Shell command ";
 
 struct Conversation<'a> {
-    sitting: &'a Sitting<'a>,
+    trial: &'a PreparedTrial<'a>,
     dialogue: Dialogue<'a>,
-    reading: Reading<'a>,
-    stage: Stage,
+    reading: TurnReading<'a>,
+    phase: Phase,
     /// It says when it is idle, which may be several results after a turn began.
     tells_when_idle: bool,
     /// An answer starts its turn with the model's next reply, since the rest of the reply that
@@ -27,7 +27,7 @@ struct Conversation<'a> {
     last_reply: Value,
 }
 
-enum Stage {
+enum Phase {
     Starting,
     Talking,
     /// The subject was picked, and only the cost is still wanted.
@@ -37,23 +37,24 @@ enum Stage {
     Ended(Ending),
 }
 
-pub async fn hold(job: Job, sitting: &Sitting<'_>, transcript: &mut Transcript) -> Ending {
+pub async fn hold(job: Job, trial: &PreparedTrial<'_>, transcript: &mut Transcript) -> Ending {
     let mut conversation = Conversation {
-        sitting,
-        dialogue: Dialogue::new(sitting),
+        trial,
+        dialogue: Dialogue::new(trial),
         // It counts the model's requests itself.
-        reading: Reading::new(transcript, u32::MAX).until_picked(sitting),
-        stage: Stage::Starting,
+        reading: TurnReading::new(transcript, u32::MAX).until_picked(trial),
+        phase: Phase::Starting,
         tells_when_idle: false,
         answers: Vec::new(),
         last_reply: Value::Null,
     };
-    let leash = &sitting.leash;
-    let output = process::converse(job.clone(), leash, async |line| conversation.hear(line).await);
+    let deadline = &trial.deadline;
+    let output =
+        process::converse(job.clone(), deadline, async |line| conversation.hear(line).await);
     let output = output.await;
-    match conversation.stage {
-        Stage::Ended(ending) => ending,
-        _ => DIALECT.conclude(job, leash, output, &mut conversation.reading, |_, _| {}).await,
+    match conversation.phase {
+        Phase::Ended(ending) => ending,
+        _ => STREAM.conclude(job, deadline, output, &mut conversation.reading, |_, _| {}).await,
     }
 }
 
@@ -65,11 +66,11 @@ impl Conversation<'_> {
     async fn hear(&mut self, text: &str) -> Next {
         let line = crate::json::parse(text).unwrap_or(Value::Null);
         let is_result = line["type"] == "result";
-        if matches!(self.stage, Stage::Interrupting) && !is_result {
+        if matches!(self.phase, Phase::Interrupting) && !is_result {
             return if line["type"] == "control_request" { Next::Abort } else { Next::Listen };
         }
         self.respond(text, &line).await.unwrap_or_else(|ending| {
-            self.stage = Stage::Ended(ending);
+            self.phase = Phase::Ended(ending);
             Next::Abort
         })
     }
@@ -81,7 +82,7 @@ impl Conversation<'_> {
         {
             self.last_reply = reply.clone();
             for answer in self.answers.drain(..) {
-                self.sitting.start_turn(self.reading.transcript, answer)?;
+                self.trial.start_turn(self.reading.transcript, answer)?;
             }
         }
         Ok(())
@@ -89,12 +90,12 @@ impl Conversation<'_> {
 
     async fn respond(&mut self, text: &str, line: &Value) -> Result<Next, Ending> {
         self.start_answered_turns(line)?;
-        DIALECT.hear(text, &mut self.reading);
+        STREAM.hear(text, &mut self.reading);
         self.notice_failed_load(line)?;
         let is_result = line["type"] == "result";
         let has_failed = is_result && self.reading.trouble.is_some();
         if self.reading.is_settled() && !is_result {
-            self.stage = Stage::Interrupting;
+            self.phase = Phase::Interrupting;
             let request = json!({ "subtype": "interrupt" });
             let line =
                 json!({ "type": "control_request", "request_id": "end", "request": request });
@@ -112,7 +113,7 @@ impl Conversation<'_> {
                     return self.end_turn().await;
                 }
             }
-            ("system", Some("init")) if matches!(self.stage, Stage::Starting) => {
+            ("system", Some("init")) if matches!(self.phase, Phase::Starting) => {
                 self.start(line)?
             }
             ("system", Some("hook_response")) => self.notice_failed_hook(line),
@@ -123,13 +124,13 @@ impl Conversation<'_> {
 
     async fn end_turn(&mut self) -> Result<Next, Ending> {
         let transcript = &mut *self.reading.transcript;
-        let goes_on = !matches!(self.stage, Stage::Closed)
+        let goes_on = !matches!(self.phase, Phase::Closed)
             && completed_unless_silent(transcript) == Ending::Completed;
         if goes_on && let Some(words) = self.dialogue.next_turn(transcript).await? {
             self.reading.finished = false;
             return Ok(Next::Send(user_line(&words)));
         }
-        self.stage = Stage::Closed;
+        self.phase = Phase::Closed;
         Ok(Next::CloseStdin)
     }
 
@@ -143,7 +144,7 @@ impl Conversation<'_> {
                 input["answers"] = self.answer_questions(&input).await?;
                 Ok(())
             } else {
-                permissions::decide(self.sitting, request)
+                permissions::decide(self.trial, request)
             };
             let response = match verdict {
                 Ok(()) => json!({ "behavior": "allow", "updatedInput": input }),
@@ -164,8 +165,8 @@ impl Conversation<'_> {
 
     /// Its first line lists what it has loaded.
     fn start(&mut self, init: &Value) -> Result<(), Ending> {
-        self.stage = Stage::Talking;
-        let Some(staged) = &self.sitting.staged else { return Ok(()) };
+        self.phase = Phase::Talking;
+        let Some(staged) = &self.trial.staged else { return Ok(()) };
         let listed = |key: &str| init[key].as_array().into_iter().flatten();
         if let Some(plugin) = &staged.plugin {
             let errors = listed("plugin_errors").map(|error| content_text(&error["message"]));
@@ -184,7 +185,7 @@ impl Conversation<'_> {
             Kind::Rule | Kind::Plugin => true,
             Kind::Skill | Kind::Command => false,
         };
-        if is_in_play && self.sitting.named().is_some() {
+        if is_in_play && self.trial.named().is_some() {
             self.reading.transcript.load(&staged.subject.name);
         }
         Ok(())
@@ -192,7 +193,7 @@ impl Conversation<'_> {
 
     /// A command in a skill's text runs as the skill loads, and the skill fails with it.
     fn notice_failed_load(&mut self, line: &Value) -> Result<(), Ending> {
-        let Some(staged) = &self.sitting.staged else { return Ok(()) };
+        let Some(staged) = &self.trial.staged else { return Ok(()) };
         let (name, message) = if line["local_command_outcome"]["kind"] == "failed" {
             let name = content_text(&line["local_command_run"]["command"]);
             (name, content_text(&line["message"]["content"]))
@@ -206,7 +207,7 @@ impl Conversation<'_> {
                 None => return Ok(()),
             }
         };
-        if self.sitting.scenario.only_asks_for_the_pick() || !staged.loadable().is_called(&name) {
+        if self.trial.scenario.only_asks_for_the_pick() || !staged.loadable().is_called(&name) {
             // It was picked all the same.
             self.reading.transcript.load(&name);
             return Ok(());

@@ -11,12 +11,12 @@ use serde_json::{Map, Value, json};
 
 use super::{PROGRAM, shell};
 use crate::agent::plugin_copy::{PluginCopy, write_json};
-use crate::agent::{Sitting, Staged};
+use crate::agent::{PreparedTrial, Staged};
 use crate::error::Result;
 use crate::formats::frontmatter::{self, Frontmatter};
 use crate::formats::settings;
-use crate::process::sandbox::Rules;
-use crate::process::{self, Job, Leash};
+use crate::process::sandbox::Access;
+use crate::process::{self, Deadline, Job};
 use crate::subject::Kind;
 use crate::subject::plugin::{MANIFESTS, ROOT_VARIABLE};
 use crate::text::{self, MIB, shell_word};
@@ -29,8 +29,8 @@ const READ_ONLY: &[&str] = &[".claude", ".git/config", ".git/hooks"];
 
 /// Whether this Claude Code obeys [`ONLY_FROM_PLUGINS`]. An old one does not, and an administrator's
 /// settings replace ours. It is tried with two hooks of our own, and asks no model.
-pub async fn can_be_kept_apart(sitting: &Sitting<'_>) -> Result<bool> {
-    let folder = tempfile::tempdir_in(sitting.scratch)?;
+pub async fn can_be_kept_apart(trial: &PreparedTrial<'_>) -> Result<bool> {
+    let folder = tempfile::tempdir_in(trial.scratch)?;
     let [plugin, wanted, unwanted] = ["plugin", "yes", "no"].map(|name| folder.path().join(name));
     let touching = |file: &Path| {
         let hook = json!({ "type": "command", "command": "touch", "args": [file] });
@@ -46,19 +46,19 @@ pub async fn can_be_kept_apart(sitting: &Sitting<'_>) -> Result<bool> {
         format!("--plugin-dir={}", plugin.display()),
         format!("--settings={}", touching(&unwanted)),
     ];
-    let job = Job { cwd: folder.path().to_owned(), ..super::job(sitting, argv, "") };
-    process::run(job, &Leash::new(Duration::from_mins(1), &sitting.leash.cancel)).await?;
+    let job = Job { cwd: folder.path().to_owned(), ..super::job(trial, argv, "") };
+    process::run(job, &Deadline::new(Duration::from_mins(1), &trial.deadline.cancel)).await?;
     Ok(wanted.exists() && !unwanted.exists())
 }
 
 pub struct Wrapper<'a> {
-    sitting: &'a Sitting<'a>,
+    trial: &'a PreparedTrial<'a>,
     lacked: &'a mut Vec<String>,
     wrapped: usize,
 }
 
 /// When a hook that has left its frontmatter is in force.
-struct Scope {
+struct HookScope {
     /// A line of shell that ends the hook unless it applies. The hook's input is in `$input`.
     guard: Option<String>,
     /// The folder that the root variable stands for.
@@ -66,9 +66,9 @@ struct Scope {
 }
 
 impl<'a> Wrapper<'a> {
-    pub fn new(sitting: &'a Sitting<'a>, lacked: &'a mut Vec<String>) -> Result<Self> {
-        fs_err::create_dir_all(sitting.workspace.join(READ_ONLY[0]))?;
-        Ok(Self { sitting, lacked, wrapped: 0 })
+    pub fn new(trial: &'a PreparedTrial<'a>, lacked: &'a mut Vec<String>) -> Result<Self> {
+        fs_err::create_dir_all(trial.workspace.join(READ_ONLY[0]))?;
+        Ok(Self { trial, lacked, wrapped: 0 })
     }
 
     /// Wraps every hook in the plugin: its own, and those in its parts' frontmatter.
@@ -104,20 +104,20 @@ impl<'a> Wrapper<'a> {
 
     /// Moves the hooks of a subject outside a plugin into one, and returns its folder.
     pub fn carry(&mut self, staged: &Staged) -> Result<PathBuf> {
-        let sitting = self.sitting;
+        let trial = self.trial;
         let mut written = Frontmatter::of(&staged.text).fields.remove("hooks").unwrap_or_default();
         let mut events = Map::new();
         let input_has = |key: &str, name: String| {
             let pair = shell_word(&format!("{}:{}", json!(key), json!(name)));
             format!("case $input in *{pair}*) ;; *) exit 0 ;; esac")
         };
-        let guard = if sitting.named().is_some() {
+        let guard = if trial.named().is_some() {
             None
         } else if staged.subject.kind == Kind::Subagent {
             rename(&mut written, "Stop", Some("SubagentStop"));
             Some(input_has("agent_type", staged.declared_name()))
         } else {
-            let mark = shell_word(&sitting.scratch.join("loaded").to_string_lossy());
+            let mark = shell_word(&trial.scratch.join("loaded").to_string_lossy());
             let on_load =
                 format!("input=$(cat); {}; : >{mark}", input_has("skill", staged.slash_name()));
             let hook = json!({ "type": "command", "command": on_load });
@@ -131,10 +131,10 @@ impl<'a> Wrapper<'a> {
         }
         self.add(
             &written,
-            Some(&Scope { guard, folder: sitting.path(&staged.place) }),
+            Some(&HookScope { guard, folder: trial.path(&staged.place) }),
             &mut events,
         );
-        let dir = sitting.path("../hooks");
+        let dir = trial.path("../hooks");
         write_json(&dir.join(MANIFESTS[0]), &json!({ "name": "hooks-under-test" }))?;
         write_json(&dir.join(HOOK_FILE), &json!({ "hooks": events }))?;
         Ok(dir)
@@ -158,7 +158,7 @@ impl<'a> Wrapper<'a> {
         Ok(fs_err::write(page, format!("---\n{lines}---\n{}", frontmatter::body(&text)))?)
     }
 
-    fn add(&mut self, written: &Value, scope: Option<&Scope>, events: &mut Map<String, Value>) {
+    fn add(&mut self, written: &Value, scope: Option<&HookScope>, events: &mut Map<String, Value>) {
         for (event, groups) in written.as_object().into_iter().flatten() {
             for group in groups.as_array().into_iter().flatten().filter(|it| it.is_object()) {
                 let hooks = group["hooks"].as_array().into_iter().flatten();
@@ -172,14 +172,14 @@ impl<'a> Wrapper<'a> {
         }
     }
 
-    fn wrap(&mut self, hook: &Value, scope: Option<&Scope>) -> Option<Value> {
+    fn wrap(&mut self, hook: &Value, scope: Option<&HookScope>) -> Option<Value> {
         let is_guarded = scope.is_some_and(|scope| scope.guard.is_some());
         let kind = hook["type"].as_str().unwrap_or("untyped");
         let command = match (kind, hook["command"].as_str()) {
             ("command", Some(command)) if hook["shell"] != "powershell" => command,
             // These start no program, and their tools are contained like the agent's.
             ("prompt" | "agent" | "mcp_tool", _) if !is_guarded => return Some(hook.clone()),
-            ("http", _) if self.sitting.sandbox.is_none() && !is_guarded => {
+            ("http", _) if self.trial.sandbox.is_none() && !is_guarded => {
                 return Some(hook.clone());
             }
             _ => {
@@ -197,9 +197,9 @@ impl<'a> Wrapper<'a> {
         .into_iter()
         .map(str::to_owned)
         .collect();
-        let mut variables = self.sitting.tool_variables.clone();
+        let mut variables = self.trial.tool_variables.clone();
         // Claude Code's own file for this lies in the home folder.
-        let script = shell::script_path(self.sitting);
+        let script = shell::script_path(self.trial);
         variables.insert(shell::VARIABLE.into(), script.to_string_lossy().into_owned());
         if let Some(scope) = scope {
             let folder = scope.folder.to_string_lossy().into_owned();
@@ -220,9 +220,9 @@ impl<'a> Wrapper<'a> {
     }
 
     /// What goes before a carried hook, so that it runs only when it would have where it was written.
-    fn scoped(&mut self, hook: &Value, scope: &Scope) -> [String; 4] {
+    fn scoped(&mut self, hook: &Value, scope: &HookScope) -> [String; 4] {
         self.wrapped += 1;
-        let mark = self.sitting.scratch.join(format!("hook-{}-ran", self.wrapped));
+        let mark = self.trial.scratch.join(format!("hook-{}-ran", self.wrapped));
         let once = format!("mkdir {} 2>/dev/null || exit 0", shell_word(&mark.to_string_lossy()));
         let guards = scope.guard.clone().into_iter().chain((hook["once"] == true).then_some(once));
         let guards: String = guards.map(|guard| guard + "; ").collect();
@@ -231,10 +231,10 @@ impl<'a> Wrapper<'a> {
     }
 
     fn contained(&self, argv: Vec<String>) -> Vec<String> {
-        let Sitting { sandbox, workspace, rules, .. } = self.sitting;
+        let PreparedTrial { sandbox, workspace, rules, .. } = self.trial;
         let Some(sandbox) = sandbox else { return argv };
         let read_only = READ_ONLY.iter().map(|path| workspace.join(path)).collect();
-        sandbox.wrap(argv, workspace, &Rules { read_only, ..rules.clone() })
+        sandbox.wrap(argv, workspace, &Access { read_only, ..rules.clone() })
     }
 }
 

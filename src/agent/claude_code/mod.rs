@@ -14,13 +14,13 @@ use tokio::sync::OnceCell;
 
 use self::stream::QUESTION_TOOL;
 use super::plugin_copy::PluginCopy;
-use super::{Abilities, Agent, Imports, Launcher, Setup, Sitting, Staged};
+use super::{Abilities, Agent, Imports, Launcher, PreparedTrial, Setup, Staged};
 use crate::config::{AgentConfig, SandboxMode};
 use crate::error::Result;
 use crate::formats::frontmatter::Frontmatter;
 use crate::model::record::Containment;
 use crate::model::transcript::{Ending, Fault, Transcript};
-use crate::process::sandbox::{Rules, Sandbox};
+use crate::process::sandbox::{Access, Sandbox};
 use crate::process::{Env, Job, Variables};
 use crate::subject::{Kind, Subject};
 
@@ -126,30 +126,34 @@ impl Agent for ClaudeCode {
         }
     }
 
-    async fn play(&self, sitting: &Sitting<'_>, transcript: &mut Transcript) -> Ending {
-        transcript.hear(&sitting.scenario.prompt);
-        let prepared = match self.prepare(sitting, &mut transcript.lacked).await {
+    async fn play(&self, trial: &PreparedTrial<'_>, transcript: &mut Transcript) -> Ending {
+        transcript.hear(&trial.scenario.prompt);
+        let prepared = match self.prepare(trial, &mut transcript.lacked).await {
             Ok(prepared) => prepared,
             Err(error) => return Ending::Error(Fault::new(error.one_line())),
         };
-        let opening = conversation::user_line(&opening(sitting));
-        let job = job(sitting, self.argv(sitting, &prepared), &opening);
-        let ending = conversation::hold(job, sitting, transcript).await;
-        transcript.hindrances.extend(permissions::denied_writes(sitting, transcript));
+        let opening = conversation::user_line(&opening(trial));
+        let job = job(trial, self.argv(trial, &prepared), &opening);
+        let ending = conversation::hold(job, trial, transcript).await;
+        transcript.hindrances.extend(permissions::denied_writes(trial, transcript));
         ending
     }
 }
 
 impl ClaudeCode {
-    async fn prepare(&self, sitting: &Sitting<'_>, lacked: &mut Vec<String>) -> Result<Prepared> {
-        shell::write_script(sitting)?;
+    async fn prepare(
+        &self,
+        trial: &PreparedTrial<'_>,
+        lacked: &mut Vec<String>,
+    ) -> Result<Prepared> {
+        shell::write_script(trial)?;
         let mut prepared = Prepared::default();
-        let mut plugin = PluginCopy::open(sitting)?;
-        if let Some(staged) = sitting.staged.as_ref().filter(|staged| staged.with_hooks) {
-            match self.why_hooks_stay_off(sitting).await? {
+        let mut plugin = PluginCopy::open(trial)?;
+        if let Some(staged) = trial.staged.as_ref().filter(|staged| staged.with_hooks) {
+            match self.why_hooks_stay_off(trial).await? {
                 Some(why) => lacked.push(format!("its hooks stay off, since {why}")),
                 None => {
-                    let mut wrapper = hooks::Wrapper::new(sitting, lacked)?;
+                    let mut wrapper = hooks::Wrapper::new(trial, lacked)?;
                     match &mut plugin {
                         Some(plugin) => wrapper.wrap_plugin(plugin)?,
                         None => prepared.plugins.push(wrapper.carry(staged)?),
@@ -166,22 +170,22 @@ impl ClaudeCode {
         Ok(prepared)
     }
 
-    async fn why_hooks_stay_off(&self, sitting: &Sitting<'_>) -> Result<Option<&'static str>> {
-        if sitting.sandbox.is_none() && self.sandbox_mode != SandboxMode::Off {
+    async fn why_hooks_stay_off(&self, trial: &PreparedTrial<'_>) -> Result<Option<&'static str>> {
+        if trial.sandbox.is_none() && self.sandbox_mode != SandboxMode::Off {
             return Ok(Some(
                 r#"there is no sandbox for them: install one, or set [run] `sandbox = "off"`"#,
             ));
         }
-        let apart = self.keeps_hooks_apart.get_or_try_init(|| hooks::can_be_kept_apart(sitting));
+        let apart = self.keeps_hooks_apart.get_or_try_init(|| hooks::can_be_kept_apart(trial));
         Ok((!apart.await?).then_some(
             "this Claude Code would run other hooks with them: it is too old, or an \
              administrator's settings take the place of ours",
         ))
     }
 
-    fn argv(&self, sitting: &Sitting, prepared: &Prepared) -> Vec<String> {
-        let scenario = sitting.scenario;
-        let web = if sitting.rules.network { ",WebFetch,WebSearch" } else { "" };
+    fn argv(&self, trial: &PreparedTrial, prepared: &Prepared) -> Vec<String> {
+        let scenario = trial.scenario;
+        let web = if trial.rules.network { ",WebFetch,WebSearch" } else { "" };
         let question = scenario.takes_questions().then_some(QUESTION_TOOL);
         // Nobody is there to approve a plan.
         let withheld = ["EnterPlanMode", "ExitPlanMode", QUESTION_TOOL];
@@ -210,9 +214,9 @@ impl ClaudeCode {
             "--disallowedTools",
             &withheld.join(","),
             "--settings",
-            &settings(sitting, &self.login, prepared).to_string(),
+            &settings(trial, &self.login, prepared).to_string(),
             "--max-turns",
-            &sitting.max_turns.to_string(),
+            &trial.max_turns.to_string(),
         ]
         .map(String::from)
         .into();
@@ -224,43 +228,38 @@ impl ClaudeCode {
         if prepared.runs_hooks {
             argv.extend([hooks::ONLY_FROM_PLUGINS, "--include-hook-events"].map(String::from));
         }
-        if let Some(staged) = sitting.named().filter(|staged| staged.subject.kind == Kind::Subagent)
-        {
+        if let Some(staged) = trial.named().filter(|staged| staged.subject.kind == Kind::Subagent) {
             argv.push(format!("--agent={}", name_of(staged)));
         }
         argv.extend(
             self.config.model.iter().flat_map(|model| ["--model".to_owned(), model.clone()]),
         );
-        if !sitting.mcp.is_empty() {
-            argv.push(format!(
-                "--mcp-config={}",
-                sitting.mcp.config_by(|server| &server.full_name)
-            ));
+        if !trial.mcp.is_empty() {
+            argv.push(format!("--mcp-config={}", trial.mcp.config_by(|server| &server.full_name)));
         }
         argv.extend(self.config.args.iter().cloned());
         argv
     }
 }
 
-fn job(sitting: &Sitting, argv: Vec<String>, stdin: &str) -> Job {
-    let mut job = sitting.job(argv, stdin);
+fn job(trial: &PreparedTrial, argv: Vec<String>, stdin: &str) -> Job {
+    let mut job = trial.job(argv, stdin);
     let shown = |path: std::path::PathBuf| path.to_string_lossy().into_owned();
-    job.env.insert(shell::VARIABLE.into(), shown(shell::script_path(sitting)));
-    if sitting.staged.as_ref().is_some_and(|staged| staged.plugin.is_some() || staged.with_hooks) {
+    job.env.insert(shell::VARIABLE.into(), shown(shell::script_path(trial)));
+    if trial.staged.as_ref().is_some_and(|staged| staged.plugin.is_some() || staged.with_hooks) {
         // A plugin keeps its data there, which would otherwise be in the user's home folder.
-        job.env
-            .insert("CLAUDE_CODE_PLUGIN_CACHE_DIR".into(), shown(sitting.scratch.join("plugins")));
+        job.env.insert("CLAUDE_CODE_PLUGIN_CACHE_DIR".into(), shown(trial.scratch.join("plugins")));
     }
     // A result alone does not tell whether a subagent is still at work.
     job.env.insert("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS".into(), "1".into());
     job
 }
 
-fn settings(sitting: &Sitting, login: &Value, prepared: &Prepared) -> Value {
+fn settings(trial: &PreparedTrial, login: &Value, prepared: &Prepared) -> Value {
     let mut settings = json!({ "disableAllHooks": !prepared.runs_hooks, "autoMemoryEnabled": false, "disableBundledSkills": true });
     crate::formats::settings::merge(&mut settings, login.clone());
-    if sitting.sandbox.is_some() {
-        let rules = &sitting.rules;
+    if trial.sandbox.is_some() {
+        let rules = &trial.rules;
         // The sandbox holds only the shell, and a subject's `allowed-tools` would free the rest.
         settings["permissions"] =
             json!({ "blockWritesOutsideWorkingDirectories": true, "deny": denied_tools(rules) });
@@ -276,7 +275,7 @@ fn settings(sitting: &Sitting, login: &Value, prepared: &Prepared) -> Value {
     settings
 }
 
-fn denied_tools(rules: &Rules) -> Vec<String> {
+fn denied_tools(rules: &Access) -> Vec<String> {
     let reads = rules.hidden.iter().map(|path| {
         // A rule's path is a pattern, and two slashes start an absolute one.
         let pattern = path.to_string_lossy().replace(['[', ']', '(', ')', '*', '\\'], "?");
@@ -287,10 +286,10 @@ fn denied_tools(rules: &Rules) -> Vec<String> {
 }
 
 /// The first message, made to put a named subject in play.
-fn opening(sitting: &Sitting) -> String {
-    let prompt = &sitting.scenario.prompt;
+fn opening(trial: &PreparedTrial) -> String {
+    let prompt = &trial.scenario.prompt;
     let by_slash = |staged: &&Staged| matches!(staged.subject.kind, Kind::Skill | Kind::Command);
-    let Some(staged) = sitting.named().filter(by_slash) else { return prompt.clone() };
+    let Some(staged) = trial.named().filter(by_slash) else { return prompt.clone() };
     let (name, arguments) = (name_of(staged), staged.arguments(prompt));
     match Frontmatter::of(&staged.text).text("user-invocable").as_deref() {
         Some("false") => format!("Use the {name} skill. {arguments}"),

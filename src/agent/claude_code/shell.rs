@@ -4,7 +4,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use crate::agent::Sitting;
+use crate::agent::PreparedTrial;
 use crate::text::shell_word;
 
 pub const VARIABLE: &str = "CLAUDE_ENV_FILE";
@@ -18,21 +18,21 @@ for folder in "$2" "$PWD"; do
 done >"$list"
 mv "$list" "$1""#;
 
-pub fn script_path(sitting: &Sitting) -> PathBuf {
-    sitting.scratch.join("shell.sh")
+pub fn script_path(trial: &PreparedTrial) -> PathBuf {
+    trial.scratch.join("shell.sh")
 }
 
-pub fn write_script(sitting: &Sitting) -> io::Result<()> {
-    let exports = sitting.tool_variables.iter();
+pub fn write_script(trial: &PreparedTrial) -> io::Result<()> {
+    let exports = trial.tool_variables.iter();
     let mut script: String =
         exports.map(|(name, value)| format!("export {name}={}\n", shell_word(value))).collect();
-    script.extend(sitting.mocks_first());
-    if sitting.sandbox.is_some() && cfg!(target_os = "linux") {
-        let (program, list) = (sitting.scratch.join("devices.sh"), sitting.scratch.join("devices"));
+    script.extend(trial.mocks_first());
+    if trial.sandbox.is_some() && cfg!(target_os = "linux") {
+        let (program, list) = (trial.scratch.join("devices.sh"), trial.scratch.join("devices"));
         fs_err::write(&program, LIST_DEVICES)?;
         let [program, list, workspace] =
-            [&program, &list, sitting.workspace].map(|path| shell_word(&path.to_string_lossy()));
-        let given = sitting.tool_variables.get("GIT_CONFIG_COUNT");
+            [&program, &list, trial.workspace].map(|path| shell_word(&path.to_string_lossy()));
+        let given = trial.tool_variables.get("GIT_CONFIG_COUNT");
         let own: usize = given.and_then(|count| count.parse().ok()).unwrap_or(0);
         script += &format!(
             "/bin/sh {program} {list} {workspace} 2>/dev/null\n\
@@ -41,5 +41,5 @@ pub fn write_script(sitting: &Sitting) -> io::Result<()> {
             own + 1
         );
     }
-    fs_err::write(script_path(sitting), script)
+    fs_err::write(script_path(trial), script)
 }

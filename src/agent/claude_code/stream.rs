@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::agent::content_text;
-use crate::agent::headless::{Dialect, Fate, Reading};
+use crate::agent::headless::{CallOutcome, StreamFormat, TurnReading};
 use crate::llm;
 use crate::model::transcript::{Role, Usage};
 
@@ -11,7 +11,7 @@ pub const QUESTION_TOOL: &str = "AskUserQuestion";
 
 const NO_SANDBOX: &[&str] = &["Sandbox is required", "The command was not run: the sandbox"];
 
-pub static DIALECT: Dialect = Dialect {
+pub static STREAM: StreamFormat = StreamFormat {
     title: "Claude Code",
     log_in: "run `claude` and log in, or set ANTHROPIC_API_KEY",
     logs_retries: false,
@@ -19,7 +19,7 @@ pub static DIALECT: Dialect = Dialect {
     read_log: |_, _| false,
 };
 
-fn read(line: &Value, reading: &mut Reading) -> bool {
+fn read(line: &Value, reading: &mut TurnReading) -> bool {
     let content = &line["message"]["content"];
     let blocks = content.as_array().into_iter().flatten();
     match line["type"].as_str().unwrap_or_default() {
@@ -64,7 +64,7 @@ fn read(line: &Value, reading: &mut Reading) -> bool {
     true
 }
 
-fn agent_block(block: &Value, main_thread: bool, reading: &mut Reading) {
+fn agent_block(block: &Value, main_thread: bool, reading: &mut TurnReading) {
     match (block["type"].as_str(), block["name"].as_str()) {
         (Some("text"), _) if main_thread => reading.say(&block["text"]),
         (Some("tool_use"), Some(name)) => {
@@ -74,7 +74,7 @@ fn agent_block(block: &Value, main_thread: bool, reading: &mut Reading) {
     }
 }
 
-fn tool_result(block: &Value, line: &Value, reading: &mut Reading) {
+fn tool_result(block: &Value, line: &Value, reading: &mut TurnReading) {
     let (id, output) = (&block["tool_use_id"], content_text(&block["content"]));
     // It does not pass on every line of a subagent's.
     let is_stray = !line["parent_tool_use_id"].is_null() && !reading.awaits(id);
@@ -82,17 +82,17 @@ fn tool_result(block: &Value, line: &Value, reading: &mut Reading) {
         return;
     }
     if block["is_error"] != true {
-        return reading.end_call(id, output, Fate::Done);
+        return reading.end_call(id, output, CallOutcome::Done);
     }
     let mut notes = line["tool_result_meta"].as_array().into_iter().flatten();
     let note = notes.find(|note| note["id"] == *id).unwrap_or(&Value::Null);
     let printed = output.strip_prefix("Exit code ").map(|rest| rest.split_once('\n'));
-    let fate = match note["call_ended"].as_str() {
-        Some("stopped_during_run" | "task_stopped") => Fate::Failed,
-        Some("target_unavailable" | "not_started") => Fate::Refused,
-        _ if note["non_execution_kind"].is_string() => Fate::Refused,
-        _ if printed.is_some() => Fate::Failed,
-        _ => Fate::of_error(&output, &["<tool_use_error>"]),
+    let outcome = match note["call_ended"].as_str() {
+        Some("stopped_during_run" | "task_stopped") => CallOutcome::Failed,
+        Some("target_unavailable" | "not_started") => CallOutcome::Refused,
+        _ if note["non_execution_kind"].is_string() => CallOutcome::Refused,
+        _ if printed.is_some() => CallOutcome::Failed,
+        _ => CallOutcome::of_error(&output, &["<tool_use_error>"]),
     };
     if reading.call(id).is_some_and(|call| call.role == Role::Shell) {
         match printed {
@@ -100,7 +100,7 @@ fn tool_result(block: &Value, line: &Value, reading: &mut Reading) {
             None => reading.notice_sandbox_failure(&output, NO_SANDBOX),
         }
     }
-    reading.end_call(id, output, fate);
+    reading.end_call(id, output, outcome);
 }
 
 pub fn role(tool: &str) -> Role {
@@ -119,7 +119,7 @@ pub fn role(tool: &str) -> Role {
 }
 
 /// Claude Code bounds its other retries itself.
-fn retry(line: &Value, reading: &mut Reading) {
+fn retry(line: &Value, reading: &mut TurnReading) {
     let (message, status) = match line["error"].as_str() {
         Some("authentication_failed") => ("it could not log in (401)", 401),
         Some("billing_error") => ("its account is out of quota or credit", 402),
@@ -130,7 +130,7 @@ fn retry(line: &Value, reading: &mut Reading) {
 }
 
 /// Each turn has one, and so has each piece of work in the background.
-fn result(line: &Value, reading: &mut Reading) {
+fn result(line: &Value, reading: &mut TurnReading) {
     // The cost is the total so far, and the tokens are not.
     reading.transcript.usage.cost_usd = None;
     reading.transcript.usage +=

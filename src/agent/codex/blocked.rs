@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::{NOT_STARTED, script, unwrapped};
 use crate::agent::content_text;
-use crate::agent::headless::{Fate, Reading};
+use crate::agent::headless::{CallOutcome, TurnReading};
 use crate::model::transcript::{Role, Step, ToolCall};
 
 /// How stderr tells of a call that failed. It does so even where a script catches the error.
@@ -45,7 +45,7 @@ struct Attempt<'a> {
 }
 
 /// Adds them to the last turn, from the session's own record and the log on stderr.
-pub fn restore(record: &[Value], log: &str, workspace: &Path, reading: &mut Reading) {
+pub fn restore(record: &[Value], log: &str, workspace: &Path, reading: &mut TurnReading) {
     let start = record.iter().rposition(|line| line["payload"]["type"] == "task_started");
     let turn = &record[start.unwrap_or(0)..];
     let steps = &reading.transcript.steps;
@@ -111,21 +111,21 @@ impl Attempt<'_> {
         let input = crate::json::parse(written).unwrap_or_else(|_| Value::from(written));
         let own_item = self.items.iter().find(|item| item["id"] == self.call["call_id"]);
         let header = self.output.split("Output:").next().unwrap_or_default();
-        let fate = match header.split_once("\nProcess ").map(|(_, state)| state) {
+        let outcome = match header.split_once("\nProcess ").map(|(_, state)| state) {
             Some(state) if state.starts_with("exited") => {
-                Fate::of_exit(state.starts_with("exited with code 0"))
+                CallOutcome::of_exit(state.starts_with("exited with code 0"))
             }
-            Some(_) => Fate::Done,
-            None => Fate::Refused,
+            Some(_) => CallOutcome::Done,
+            None => CallOutcome::Refused,
         };
         let command = ["cmd", "command", "chars"].iter().find_map(|key| input[key].as_str());
         match (name, command) {
             // What is typed into a running shell is never shown.
             ("write_stdin", Some(typed)) if !typed.is_empty() => {
-                Some(shell(typed, &self.output, fate))
+                Some(shell(typed, &self.output, outcome))
             }
             ("exec_command" | "shell_command", Some(command)) => {
-                let has_run = own_item.is_some() || fate != Fate::Refused;
+                let has_run = own_item.is_some() || outcome != CallOutcome::Refused;
                 let is_patch = own_item.is_some_and(|item| item["type"] == "FileChange");
                 if is_patch || (has_run && self.shown.iter().any(|shown| shown == command)) {
                     None
@@ -135,7 +135,7 @@ impl Attempt<'_> {
                 {
                     Some(self.patch(command, &self.output))
                 } else {
-                    Some(shell(command, &self.output, fate))
+                    Some(shell(command, &self.output, outcome))
                 }
             }
             _ if own_item.is_some() => None,
@@ -168,7 +168,7 @@ impl Attempt<'_> {
             let missing = error.strip_prefix("TypeError: tools.");
             let missing = missing.and_then(|rest| rest.split_once(" is not a function"));
             if let Some(command) = rejected_command(error) {
-                calls.push(shell(&command, error, Fate::Refused));
+                calls.push(shell(&command, error, CallOutcome::Refused));
             } else if let Some((name, _)) = missing {
                 calls.push(refused(name, source.into(), error));
             } else if error.starts_with("patch rejected") || error.starts_with("apply_patch") {
@@ -182,7 +182,9 @@ impl Attempt<'_> {
                 // Where the script puts the command together, its source is the nearest thing.
                 let commands =
                     if unrun.is_empty() { vec![source.into()] } else { unrun.split_off(0) };
-                calls.extend(commands.iter().map(|command| shell(command, error, Fate::Refused)));
+                calls.extend(
+                    commands.iter().map(|command| shell(command, error, CallOutcome::Refused)),
+                );
             } else if self.errors.contains(&error) {
                 calls.push(refused("exec", source.into(), error));
             }
@@ -193,7 +195,9 @@ impl Attempt<'_> {
                 let restored = calls.iter().map(ToolCall::input_text);
                 !restored.chain(self.shown.iter().cloned()).any(|it| script::is_like(written, &it))
             });
-            calls.extend(spelt.iter().map(|command| shell(command, &self.output, Fate::Failed)));
+            calls.extend(
+                spelt.iter().map(|command| shell(command, &self.output, CallOutcome::Failed)),
+            );
         }
         calls
     }
@@ -214,9 +218,9 @@ fn rejected_command(error: &str) -> Option<String> {
     Some(unwrapped(&script::unescaped(&script::unescaped(quoted))))
 }
 
-fn shell(command: &str, output: &str, fate: Fate) -> ToolCall {
+fn shell(command: &str, output: &str, outcome: CallOutcome) -> ToolCall {
     let mut call = refused("shell", json!({ "command": command }), output);
-    fate.mark(&mut call);
+    outcome.mark(&mut call);
     call
 }
 
@@ -231,7 +235,7 @@ fn refused(name: &str, input: Value, error: &str) -> ToolCall {
     };
     let (name, output) = (name.to_owned(), error.to_owned());
     let mut call = ToolCall { role, name, input, output, ..ToolCall::default() };
-    Fate::Refused.mark(&mut call);
+    CallOutcome::Refused.mark(&mut call);
     call
 }
 

@@ -4,7 +4,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::agent::Sitting;
+use crate::agent::PreparedTrial;
 use crate::agent::plugin_copy::{PluginCopy, write_json};
 use crate::error::Result;
 use crate::formats::frontmatter::{self, Frontmatter};
@@ -21,8 +21,8 @@ const STARTER_FILES: &[&str] =
 
 /// Changes the staged copy of the subject's plugin, if there is one. Each CLI has its own places
 /// for a manifest and for these files, so all of the plugin but its skills' own files is searched.
-pub fn plugin(sitting: &Sitting, lacked: &mut Vec<String>) -> Result<()> {
-    let Some(mut plugin) = PluginCopy::open(sitting)? else { return Ok(()) };
+pub fn plugin(trial: &PreparedTrial, lacked: &mut Vec<String>) -> Result<()> {
+    let Some(mut plugin) = PluginCopy::open(trial)? else { return Ok(()) };
     plugin.disarm(lacked);
     // omp finds a skill at the top of a plugin only if the manifest lists it.
     if plugin.dir.join(SKILL_FILE).exists() && plugin.manifest["skills"].is_null() {

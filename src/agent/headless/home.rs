@@ -38,13 +38,13 @@ const MOVABLE: &[(&str, &str)] =
     &[("XDG_CONFIG_HOME", ".config"), ("XDG_DATA_HOME", ".local/share")];
 
 /// What each stand-in is made of. Paths are relative to it.
-pub struct Furniture<'a> {
+pub struct HomeBuilder<'a> {
     pub env: &'a Env,
-    plan: Plan,
+    template: HomeTemplate,
 }
 
 #[derive(Default)]
-pub struct Plan {
+pub struct HomeTemplate {
     links: Vec<(PathBuf, PathBuf)>,
     files: Vec<(PathBuf, String)>,
 }
@@ -52,13 +52,13 @@ pub struct Plan {
 /// Dropping it removes it, and nothing that it links to.
 pub struct Home(TempDir);
 
-impl<'a> Furniture<'a> {
+impl<'a> HomeBuilder<'a> {
     pub fn new(env: &'a Env) -> Self {
-        let mut furniture = Self { env, plan: Plan::default() };
+        let mut builder = Self { env, template: HomeTemplate::default() };
         // Without it, a CLI that unpacks itself would do so again in every trial.
         let _ = env.home.as_ref().map(|home| std::fs::create_dir(home.join(".cache")));
-        furniture.mirror(Path::new(""));
-        furniture
+        builder.mirror(Path::new(""));
+        builder
     }
 
     /// Where this path of the home folder really is.
@@ -79,20 +79,20 @@ impl<'a> Furniture<'a> {
     /// Links, because a token that is refreshed in a trial must reach the user's own file.
     pub fn link(&mut self, from: &Path, to: &str, names: &[&str]) {
         for name in names.iter().filter(|name| from.join(name).exists()) {
-            self.plan.links.push((Path::new(to).join(name), from.join(name)));
+            self.template.links.push((Path::new(to).join(name), from.join(name)));
         }
     }
 
     pub fn write(&mut self, path: &str, text: String) {
-        self.plan.files.push((path.into(), text));
+        self.template.files.push((path.into(), text));
     }
 
     pub fn write_json(&mut self, path: &str, settings: &Value) {
         self.write(path, format!("{settings:#}\n"));
     }
 
-    pub fn into_plan(self) -> Plan {
-        self.plan
+    pub fn into_template(self) -> HomeTemplate {
+        self.template
     }
 
     fn mirror(&mut self, folder: &Path) {
@@ -105,13 +105,13 @@ impl<'a> Furniture<'a> {
             match AGENTS_OWN.iter().map(Path::new).find(|own| own.starts_with(&path)) {
                 Some(own) if own == path => {}
                 Some(_) => self.mirror(&path),
-                None => self.plan.links.push((path.clone(), self.real(&path))),
+                None => self.template.links.push((path.clone(), self.real(&path))),
             }
         }
     }
 }
 
-impl Plan {
+impl HomeTemplate {
     /// Words in the settings that could name a variable, such as the one with a provider's key.
     pub fn variables_named(&self) -> impl Iterator<Item = &str> {
         let is_part = |c: char| c.is_ascii_alphanumeric() || c == '_';

@@ -13,18 +13,18 @@ use std::path::{Path, PathBuf};
 use async_trait::async_trait;
 use serde_json::Value;
 
-use self::home::{Furniture, Home, Plan};
+use self::home::{Home, HomeBuilder, HomeTemplate};
 pub use self::opening::{ask_to_read, skill_name};
-pub use self::reading::{Fate, Reading, Trouble};
-pub use self::stream::Dialect;
-use super::{Abilities, Agent, Dialogue, Imports, Setup, Sitting, Staged};
+pub use self::reading::{CallOutcome, CliError, TurnReading};
+pub use self::stream::StreamFormat;
+use super::{Abilities, Agent, Dialogue, Imports, PreparedTrial, Setup, Staged};
 use crate::config::AgentConfig;
 use crate::error::Result;
 use crate::model::exam::{Invoke, Scenario};
 use crate::model::record::Containment;
 use crate::model::transcript::{Ending, Fault, Hindrance, Transcript};
 use crate::process::sandbox::Sandbox;
-use crate::process::{Env, Job, Leash, Output, Variables};
+use crate::process::{Deadline, Env, Job, Output, Variables};
 use crate::subject::{Kind, Subject};
 
 /// A login may be kept in the desktop's keyring.
@@ -50,7 +50,7 @@ pub const PROVIDERS: &[&str] = &[
 ];
 
 /// All that differs from one CLI to the next.
-pub trait Cli: Sized + 'static {
+pub trait HeadlessCli: Sized + 'static {
     const TITLE: &str;
     const PROGRAM: &str;
     /// What to do about a refused login.
@@ -77,7 +77,7 @@ pub trait Cli: Sized + 'static {
     const LOGS_RETRIES: bool = false;
 
     /// Carries the login and the provider, and nothing else of its own, into the stand-in home.
-    fn furnish(home: &mut Furniture) -> Result<Self>;
+    fn prepare_home(home: &mut HomeBuilder) -> Result<Self>;
 
     /// As [`Agent::cannot_play`].
     fn cannot_play(_scenario: &Scenario) -> Option<String> {
@@ -86,7 +86,7 @@ pub trait Cli: Sized + 'static {
 
     /// Before each turn, gives it what [`Self::args`] does not of the scenario's `mcp` and `env`,
     /// and keeps the workspace's own hooks and MCP servers from starting.
-    fn equip(_turn: &Turn, _variables: &mut Variables) -> Result<()> {
+    fn prepare_turn(_turn: &Turn, _variables: &mut Variables) -> Result<()> {
         Ok(())
     }
 
@@ -94,10 +94,10 @@ pub trait Cli: Sized + 'static {
     fn args(&self, turn: &Turn) -> Vec<String>;
 
     /// Returns whether the line is one that it knows.
-    fn read(line: &Value, reading: &mut Reading) -> bool;
+    fn read(line: &Value, reading: &mut TurnReading) -> bool;
 
-    /// As [`Dialect::read_log`].
-    fn read_log(_line: &str, _reading: &mut Reading) -> bool {
+    /// As [`StreamFormat::read_log`].
+    fn read_log(_line: &str, _reading: &mut TurnReading) -> bool {
         false
     }
 
@@ -107,9 +107,9 @@ pub trait Cli: Sized + 'static {
     }
 
     /// Adds what only its files or its exit tell.
-    fn after_turn(_turn: &Turn, _output: &Output, _reading: &mut Reading) {}
+    fn after_turn(_turn: &Turn, _output: &Output, _reading: &mut TurnReading) {}
 
-    fn open_with_skill(_sitting: &Sitting, staged: &Staged, prompt: &str) -> String {
+    fn open_with_skill(_sitting: &PreparedTrial, staged: &Staged, prompt: &str) -> String {
         opening::ask_for_skill(staged, prompt)
     }
 
@@ -123,7 +123,7 @@ pub trait Cli: Sized + 'static {
 }
 
 pub struct Turn<'a> {
-    pub sitting: &'a Sitting<'a>,
+    pub trial: &'a PreparedTrial<'a>,
     pub home: &'a Path,
     /// The session to go on with.
     pub resume: Option<&'a str>,
@@ -143,7 +143,7 @@ impl Turn<'_> {
 
     /// The staged copy of the subject's plugin.
     pub fn plugin(&self) -> Option<PathBuf> {
-        Some(self.sitting.path(&self.sitting.staged.as_ref()?.plugin.as_ref()?.place))
+        Some(self.trial.path(&self.trial.staged.as_ref()?.plugin.as_ref()?.place))
     }
 
     /// Writes a file in the stand-in home.
@@ -155,12 +155,12 @@ impl Turn<'_> {
 
     /// A settings file of the workspace. One that cannot be read may hold anything.
     pub fn workspace_settings(&self, path: &str) -> Result<Value> {
-        crate::formats::settings::read(&self.sitting.workspace.join(path))
+        crate::formats::settings::read(&self.trial.workspace.join(path))
     }
 }
 
 /// Why a turn is not played, where a CLI has no switch against something in the workspace.
-pub fn would_run<C: Cli>(what: &str, path: &str) -> crate::error::Error {
+pub fn would_run<C: HeadlessCli>(what: &str, path: &str) -> crate::error::Error {
     crate::error::Error::new(format!(
         "{} would run {what} in the workspace's {path}, and has no switch against that; take that out of the scenario, or use another agent",
         C::TITLE
@@ -172,22 +172,22 @@ pub fn words(flags: &str) -> Vec<String> {
 }
 
 /// A CLI with the user's login, and without their skills, rules and hooks.
-pub struct Shielded<C> {
+pub struct IsolatedCli<C> {
     cli: C,
-    plan: Plan,
+    template: HomeTemplate,
     variables: Variables,
 }
 
-impl<C: Cli> Shielded<C> {
+impl<C: HeadlessCli> IsolatedCli<C> {
     pub fn new(env: &Env, extra_variables: &[String]) -> Result<Self> {
-        let mut furniture = Furniture::new(env);
-        let cli = C::furnish(&mut furniture)?;
-        let plan = furniture.into_plan();
+        let mut builder = HomeBuilder::new(env);
+        let cli = C::prepare_home(&mut builder)?;
+        let template = builder.into_template();
         let known = C::VARIABLES.iter().copied().chain([KEYRING]).flatten().copied();
-        let named = plan.variables_named().chain(extra_variables.iter().map(String::as_str));
+        let named = template.variables_named().chain(extra_variables.iter().map(String::as_str));
         let mut variables = env.for_child(named.chain(known.map(|name| name as &str)));
         variables.extend(C::SWITCHES.iter().map(|&(name, value)| (name.into(), value.into())));
-        Ok(Self { cli, plan, variables })
+        Ok(Self { cli, template, variables })
     }
 
     pub fn cli(&self) -> &C {
@@ -199,7 +199,7 @@ impl<C: Cli> Shielded<C> {
     }
 
     pub fn home_in(&self, parent: &Path) -> Result<Home, Fault> {
-        let home = self.plan.build_in(parent);
+        let home = self.template.build_in(parent);
         home.map_err(|error| Fault::new(format!("no home folder for {}: {error}", C::TITLE)))
     }
 
@@ -208,37 +208,37 @@ impl<C: Cli> Shielded<C> {
         &self,
         mut job: Job,
         home: &Home,
-        leash: &Leash,
-        reading: &mut Reading<'_>,
-        after_turn: impl FnOnce(&Output, &mut Reading),
+        deadline: &Deadline,
+        reading: &mut TurnReading<'_>,
+        after_turn: impl FnOnce(&Output, &mut TurnReading),
     ) -> Ending {
         job.argv.insert(0, C::PROGRAM.to_owned());
         home.enter(&mut job.env);
-        let dialect = Dialect {
+        let dialect = StreamFormat {
             title: C::TITLE,
             log_in: C::LOG_IN,
             logs_retries: C::LOGS_RETRIES,
             read: C::read,
             read_log: C::read_log,
         };
-        dialect.listen(job, leash, reading, after_turn).await
+        dialect.listen(job, deadline, reading, after_turn).await
     }
 }
 
 struct Headless<C> {
-    shielded: Shielded<C>,
+    isolated: IsolatedCli<C>,
     config: AgentConfig,
 }
 
-pub fn build<C: Cli>(setup: &Setup) -> Result<Box<dyn Agent>> {
-    let shielded = Shielded::<C>::new(setup.env, &setup.config.env)?;
-    Ok(Box::new(Headless { shielded, config: setup.config.clone() }))
+pub fn build<C: HeadlessCli>(setup: &Setup) -> Result<Box<dyn Agent>> {
+    let isolated = IsolatedCli::<C>::new(setup.env, &setup.config.env)?;
+    Ok(Box::new(Headless { isolated, config: setup.config.clone() }))
 }
 
 #[async_trait(?Send)]
-impl<C: Cli> Agent for Headless<C> {
+impl<C: HeadlessCli> Agent for Headless<C> {
     fn variables(&self) -> Variables {
-        self.shielded.variables()
+        self.isolated.variables()
     }
 
     fn place(&self, subject: &Subject, _text: &str) -> String {
@@ -271,51 +271,51 @@ impl<C: Cli> Agent for Headless<C> {
     }
 
     fn shows_descriptions(&self) -> bool {
-        self.shielded.cli().shows_descriptions(&self.config.args)
+        self.isolated.cli().shows_descriptions(&self.config.args)
     }
 
-    async fn play(&self, sitting: &Sitting<'_>, transcript: &mut Transcript) -> Ending {
-        let ending = self.play_turns(sitting, transcript).await.unwrap_or_else(Ending::Error);
+    async fn play(&self, trial: &PreparedTrial<'_>, transcript: &mut Transcript) -> Ending {
+        let ending = self.play_turns(trial, transcript).await.unwrap_or_else(Ending::Error);
         transcript.hides_subagents = !C::SHOWS_SUBAGENTS && transcript.used_a_subagent();
         ending
     }
 }
 
-impl<C: Cli> Headless<C> {
+impl<C: HeadlessCli> Headless<C> {
     async fn play_turns(
         &self,
-        sitting: &Sitting<'_>,
+        trial: &PreparedTrial<'_>,
         transcript: &mut Transcript,
     ) -> Result<Ending, Fault> {
         // Beside the scratch folder, which the agent's shell may write to.
-        let home = self.shielded.home_in(sitting.scratch.parent().unwrap_or(sitting.scratch))?;
-        profiles::keep_mocks_first(sitting, home.path())
+        let home = self.isolated.home_in(trial.scratch.parent().unwrap_or(trial.scratch))?;
+        profiles::keep_mocks_first(trial, home.path())
             .map_err(|error| Fault::new(error.to_string()))?;
         if C::LOADS_PLUGINS {
-            let disarmed = disarm::plugin(sitting, &mut transcript.lacked);
+            let disarmed = disarm::plugin(trial, &mut transcript.lacked);
             disarmed.map_err(|error| Fault::new(error.one_line()))?;
         }
-        transcript.model = self.config.model.clone().or(self.shielded.cli().default_model());
-        transcript.hear(&sitting.scenario.prompt);
-        let mut message = Self::open(sitting, transcript)?;
+        transcript.model = self.config.model.clone().or(self.isolated.cli().default_model());
+        transcript.hear(&trial.scenario.prompt);
+        let mut message = Self::open(trial, transcript)?;
         let mut session: Option<String> = None;
-        let mut dialogue = Dialogue::new(sitting);
+        let mut dialogue = Dialogue::new(trial);
         loop {
             let resume = session.as_deref();
-            let turn = Turn { sitting, home: home.path(), resume, config: &self.config };
-            let mut job = sitting.job(self.shielded.cli().args(&turn), &message);
-            if let Err(error) = C::equip(&turn, &mut job.env) {
+            let turn = Turn { trial, home: home.path(), resume, config: &self.config };
+            let mut job = trial.job(self.isolated.cli().args(&turn), &message);
+            if let Err(error) = C::prepare_turn(&turn, &mut job.env) {
                 return Ok(Ending::Hindered(Hindrance::Unsupported { why: error.one_line() }));
             }
             if resume.is_some() {
-                sitting.mcp.expect_restart();
+                trial.mcp.expect_restart();
             }
-            let mut reading = Reading::new(transcript, sitting.max_turns).until_picked(sitting);
-            let after = |output: &Output, reading: &mut Reading| {
+            let mut reading = TurnReading::new(transcript, trial.max_turns).until_picked(trial);
+            let after = |output: &Output, reading: &mut TurnReading| {
                 C::after_turn(&turn, output, reading);
-                sitting.mcp.settle(reading.transcript);
+                trial.mcp.settle(reading.transcript);
             };
-            match self.shielded.run(job, &home, &sitting.leash, &mut reading, after).await {
+            match self.isolated.run(job, &home, &trial.deadline, &mut reading, after).await {
                 Ending::Completed => session = reading.session.or(session),
                 ending => return Ok(ending),
             }
@@ -331,15 +331,15 @@ impl<C: Cli> Headless<C> {
         }
     }
 
-    fn open(sitting: &Sitting, transcript: &mut Transcript) -> Result<String, Fault> {
-        let prompt = &sitting.scenario.prompt;
-        let Some(staged) = &sitting.staged else { return Ok(prompt.clone()) };
+    fn open(trial: &PreparedTrial, transcript: &mut Transcript) -> Result<String, Fault> {
+        let prompt = &trial.scenario.prompt;
+        let Some(staged) = &trial.staged else { return Ok(prompt.clone()) };
         let Subject { kind, name, path, .. } = staged.subject;
-        let message = match (kind, sitting.scenario.invoke == Invoke::Named) {
+        let message = match (kind, trial.scenario.invoke == Invoke::Named) {
             (Kind::Rule, _) | (Kind::Plugin, true) => prompt.clone(),
             (Kind::Plugin, false) => return Ok(prompt.clone()),
-            (Kind::Skill, true) => return Ok(C::open_with_skill(sitting, staged, prompt)),
-            (_, true) => opening::inline(sitting, staged)
+            (Kind::Skill, true) => return Ok(C::open_with_skill(trial, staged, prompt)),
+            (_, true) => opening::inline(trial, staged)
                 .ok_or_else(|| Fault::new(format!("{path} holds no instructions")))?,
             (_, false) if C::PICKS.contains(kind) => return Ok(prompt.clone()),
             (_, false) => {

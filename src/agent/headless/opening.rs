@@ -1,6 +1,6 @@
 //! The first message, made to put a named subject in play.
 
-use crate::agent::{Sitting, Staged};
+use crate::agent::{PreparedTrial, Staged};
 use crate::formats::frontmatter::{self, Frontmatter};
 use crate::subject::{Kind, SKILL_FILE};
 
@@ -24,9 +24,9 @@ pub fn skill_name(staged: &Staged) -> String {
 }
 
 /// A named command or subagent is put into the message, as a host does with a slash command.
-pub fn inline(sitting: &Sitting, staged: &Staged) -> Option<String> {
+pub fn inline(trial: &PreparedTrial, staged: &Staged) -> Option<String> {
     let body = instructions(staged)?;
-    let prompt = staged.arguments(&sitting.scenario.prompt);
+    let prompt = staged.arguments(&trial.scenario.prompt);
     let slot = ["$ARGUMENTS", "{{args}}"].into_iter().find(|slot| body.contains(slot));
     Some(match slot.filter(|_| staged.subject.kind == Kind::Command) {
         Some(slot) => body.replace(slot, prompt),

@@ -4,7 +4,7 @@
 use std::io;
 use std::path::Path;
 
-use crate::agent::Sitting;
+use crate::agent::PreparedTrial;
 use crate::text::shell_word;
 
 /// A login shell of bash reads the first of these that exists.
@@ -12,9 +12,9 @@ const LOGIN: [&str; 3] = [".bash_profile", ".bash_login", ".profile"];
 const ZSH: [&str; 4] = [".zshenv", ".zprofile", ".zshrc", ".zlogin"];
 
 /// Replaces each link to a profile with a script that reads it, and then puts the mocks first.
-pub fn keep_mocks_first(sitting: &Sitting, home: &Path) -> io::Result<()> {
-    let Some(mocks_first) = sitting.mocks_first() else { return Ok(()) };
-    let users = Path::new(sitting.variables.get("HOME").map_or("/nonexistent", String::as_str));
+pub fn keep_mocks_first(trial: &PreparedTrial, home: &Path) -> io::Result<()> {
+    let Some(mocks_first) = trial.mocks_first() else { return Ok(()) };
+    let users = Path::new(trial.variables.get("HOME").map_or("/nonexistent", String::as_str));
     let replace = |name: &str, reading: String| {
         let profile = home.join(name);
         // Writing through the link would change the user's own file.

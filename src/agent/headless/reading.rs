@@ -4,21 +4,21 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use crate::agent::{Sitting, Staged};
+use crate::agent::{PreparedTrial, Staged};
 use crate::model::transcript::{Role, Step, ToolCall, Transcript, Usage};
 use crate::process::sandbox::Sandbox;
 
 /// Failed requests in a row. Some CLIs would go on for ever.
 const MOST_FAILURES: u32 = 3;
 
-pub struct Reading<'a> {
+pub struct TurnReading<'a> {
     pub transcript: &'a mut Transcript,
     /// What the next turn resumes.
     pub session: Option<String>,
     /// The stream has marked the turn's end.
     pub finished: bool,
     /// The error that stands, unless a reply follows it.
-    pub trouble: Option<Trouble>,
+    pub trouble: Option<CliError>,
     pub out_of_turns: bool,
     /// One of its lines was known.
     pub recognised: bool,
@@ -36,7 +36,7 @@ pub struct Reading<'a> {
 
 /// What became of a tool call.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Fate {
+pub enum CallOutcome {
     Done,
     /// It took place and went wrong, as a command does that exits with 1.
     Failed,
@@ -47,12 +47,12 @@ pub enum Fate {
 }
 
 #[derive(Debug, Clone)]
-pub struct Trouble {
+pub struct CliError {
     pub message: String,
     pub status: Option<u64>,
 }
 
-impl<'a> Reading<'a> {
+impl<'a> TurnReading<'a> {
     pub fn new(transcript: &'a mut Transcript, max_turns: u32) -> Self {
         Self {
             transcript,
@@ -70,8 +70,8 @@ impl<'a> Reading<'a> {
         }
     }
 
-    pub fn until_picked(self, sitting: &'a Sitting<'a>) -> Self {
-        Self { awaited: sitting.awaited(), ..self }
+    pub fn until_picked(self, trial: &'a PreparedTrial<'a>) -> Self {
+        Self { awaited: trial.awaited(), ..self }
     }
 
     pub fn is_settled(&self) -> bool {
@@ -117,7 +117,7 @@ impl<'a> Reading<'a> {
         self.open.insert(id.to_string());
         let mut call = ToolCall { role, name: name.to_owned(), input, ..ToolCall::default() };
         // Until more is heard of it, nothing shows that it took place.
-        Fate::Refused.mark(&mut call);
+        CallOutcome::Refused.mark(&mut call);
         self.transcript.steps.push(Step::Tool(call));
     }
 
@@ -141,7 +141,7 @@ impl<'a> Reading<'a> {
         call.brings_in().iter().for_each(|name| self.transcript.load(name));
     }
 
-    pub fn end_call(&mut self, id: &Value, output: String, fate: Fate) {
+    pub fn end_call(&mut self, id: &Value, output: String, outcome: CallOutcome) {
         if self.call(id).is_none() {
             self.spoil(
                 "its output has the result of a call, but not the call; run it again".into(),
@@ -149,9 +149,9 @@ impl<'a> Reading<'a> {
         }
         let was_open = self.open.remove(&id.to_string());
         let Some(call) = self.call(id).filter(|_| was_open) else { return };
-        let is_news = call.failed && fate == Fate::Done;
+        let is_news = call.failed && outcome == CallOutcome::Done;
         call.output = output;
-        fate.mark(call);
+        outcome.mark(call);
         if is_news {
             call.brings_in().iter().for_each(|name| self.transcript.load(name));
         }
@@ -175,7 +175,7 @@ impl<'a> Reading<'a> {
     /// An error that ends the turn, or that the CLI will retry.
     pub fn fail(&mut self, message: &Value, status: &Value) {
         let message = message.as_str().unwrap_or("an error that it did not describe");
-        self.trouble = Some(Trouble { message: message.to_owned(), status: status.as_u64() });
+        self.trouble = Some(CliError { message: message.to_owned(), status: status.as_u64() });
     }
 
     /// Counts the last error as one more failed request.
@@ -185,13 +185,13 @@ impl<'a> Reading<'a> {
 
     /// One retry of a refused login is let through, since it may refresh a token.
     pub fn is_hopeless(&self) -> bool {
-        let locked_out = |trouble: &Trouble| trouble.is_login() || trouble.is_quota();
+        let locked_out = |trouble: &CliError| trouble.is_login() || trouble.is_quota();
         let most = if self.trouble.as_ref().is_some_and(locked_out) { 2 } else { MOST_FAILURES };
         self.out_of_turns || self.spoilt.is_some() || self.failures >= most
     }
 }
 
-impl Fate {
+impl CallOutcome {
     pub fn of_exit(is_success: bool) -> Self {
         if is_success { Self::Done } else { Self::Failed }
     }
@@ -208,7 +208,7 @@ impl Fate {
     }
 }
 
-impl Trouble {
+impl CliError {
     pub fn is_login(&self) -> bool {
         matches!(self.status, Some(401 | 403))
             || self.mentions(&[

@@ -21,7 +21,7 @@ pub fn set_through_bash(turn: &Turn, variables: &mut Variables) -> io::Result<()
 /// Words to put before each command of a shell that lasts for the whole turn.
 pub fn prefix(turn: &Turn) -> io::Result<Option<String>> {
     // Such a shell may have programs built in, which a profile cannot turn off for it.
-    let mocks = turn.sitting.mocks_first().unwrap_or_default();
+    let mocks = turn.trial.mocks_first().unwrap_or_default();
     let once =
         |exports| format!("[ -n \"${{_env_set-}}\" ] || {{\n_env_set=1\n{exports}{mocks}}}\n");
     let source = |script: &Path| format!(". {};", quoted(&script.to_string_lossy()));
@@ -29,8 +29,8 @@ pub fn prefix(turn: &Turn) -> io::Result<Option<String>> {
 }
 
 fn write_script(turn: &Turn, around: impl Fn(String) -> String) -> io::Result<Option<PathBuf>> {
-    let env = &turn.sitting.tool_variables;
-    if env.is_empty() && turn.sitting.scenario.mocks.is_empty() {
+    let env = &turn.trial.tool_variables;
+    if env.is_empty() && turn.trial.scenario.mocks.is_empty() {
         return Ok(None);
     }
     let exports = env.iter().map(|(name, value)| format!("export {name}={}\n", quoted(value)));

@@ -4,34 +4,34 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Reading, Trouble};
+use super::{CliError, TurnReading};
 use crate::agent::completed_unless_silent;
 use crate::model::transcript::{Ending, Fault};
-use crate::process::{self, End, Job, Leash, Next, Output};
+use crate::process::{self, Deadline, End, Job, Next, Output};
 use crate::{json, text};
 
 /// How one CLI's output is read.
-pub struct Dialect {
+pub struct StreamFormat {
     pub title: &'static str,
     /// What to do about a refused login.
     pub log_in: &'static str,
     /// Whether it tells of a failed request only on stderr, for `read_log`.
     pub logs_retries: bool,
     /// Returns whether the line is one that it knows.
-    pub read: fn(&Value, &mut Reading) -> bool,
+    pub read: fn(&Value, &mut TurnReading) -> bool,
     /// Hears the lines that are not JSON, and returns whether the line is one of its log's.
-    pub read_log: fn(&str, &mut Reading) -> bool,
+    pub read_log: fn(&str, &mut TurnReading) -> bool,
 }
 
-impl Dialect {
+impl StreamFormat {
     /// Runs a CLI that takes one turn on stdin. `after_turn` adds what only its files or its exit
     /// tell.
     pub async fn listen(
         &self,
         job: Job,
-        leash: &Leash,
-        reading: &mut Reading<'_>,
-        after_turn: impl FnOnce(&Output, &mut Reading),
+        deadline: &Deadline,
+        reading: &mut TurnReading<'_>,
+        after_turn: impl FnOnce(&Output, &mut TurnReading),
     ) -> Ending {
         let mut started = job.clone();
         if self.logs_retries {
@@ -39,16 +39,16 @@ impl Dialect {
                 .argv
                 .splice(..0, ["/bin/sh", "-c", r#"exec "$@" 2>&1"#, "sh"].map(String::from));
         }
-        let output = process::listen(started, leash, |line| {
+        let output = process::listen(started, deadline, |line| {
             self.hear(line, reading);
             if reading.is_hopeless() || reading.is_settled() { Next::Abort } else { Next::Listen }
         });
         let output = output.await;
-        self.conclude(job, leash, output, reading, after_turn).await
+        self.conclude(job, deadline, output, reading, after_turn).await
     }
 
     /// Reads one line, and returns it if it is JSON.
-    pub fn hear(&self, line: &str, reading: &mut Reading) -> Option<Value> {
+    pub fn hear(&self, line: &str, reading: &mut TurnReading) -> Option<Value> {
         let line = line.trim_start_matches('\u{feff}');
         let parsed = json::parse(line).ok().filter(Value::is_object);
         match &parsed {
@@ -69,10 +69,10 @@ impl Dialect {
     pub async fn conclude(
         &self,
         job: Job,
-        leash: &Leash,
+        deadline: &Deadline,
         output: std::io::Result<Output>,
-        reading: &mut Reading<'_>,
-        after_turn: impl FnOnce(&Output, &mut Reading),
+        reading: &mut TurnReading<'_>,
+        after_turn: impl FnOnce(&Output, &mut TurnReading),
     ) -> Ending {
         let mut output = match output {
             Ok(output) => output,
@@ -86,7 +86,7 @@ impl Dialect {
         let plain: Vec<_> = output.stdout.lines().filter(|line| !line.starts_with('{')).collect();
         output.stdout = plain.join("\n");
         after_turn(&output, reading);
-        let plainly = |message: String| Trouble { message, status: None };
+        let plainly = |message: String| CliError { message, status: None };
         let trouble = match (reading.trouble.take(), output.end) {
             (_, End::Cancelled) => return Ending::Interrupted,
             _ if reading.is_settled() => return Ending::Picked,
@@ -98,7 +98,7 @@ impl Dialect {
             (None, End::TimedOut) => return Ending::TimedOut,
             (None, _) if !reading.recognised => plainly(format!(
                 "version {} printed no line that skillexam recognises, and {}",
-                version(job, leash).await,
+                version(job, deadline).await,
                 output.complaint()
             )),
             (None, End::Exited(Some(0))) if reading.finished => {
@@ -116,10 +116,10 @@ impl Dialect {
     }
 }
 
-async fn version(mut job: Job, leash: &Leash) -> String {
+async fn version(mut job: Job, deadline: &Deadline) -> String {
     job.argv.splice(1.., ["--version".to_owned()]);
     job.stdin.clear();
-    let output = process::run(job, &Leash::new(Duration::from_secs(20), &leash.cancel)).await;
+    let output = process::run(job, &Deadline::new(Duration::from_secs(20), &deadline.cancel)).await;
     let printed = output.ok().filter(Output::succeeded).map(|output| output.stdout);
     let is_number = |word: &&str| word.starts_with(|c: char| c.is_ascii_digit());
     let words = printed.iter().flat_map(|text| text.split([' ', '\n', '/', 'v']));

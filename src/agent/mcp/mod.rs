@@ -4,8 +4,8 @@
 //! replies are in no file that the agent could read, and `times` holds however often and however
 //! many of them the CLI starts.
 
-mod account;
-mod wire;
+mod merge;
+mod server;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -15,7 +15,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use serde_json::{Map, Value, json};
 use tokio::task::JoinSet;
 
-pub use self::wire::{RELAY_COMMAND, relay};
+pub use self::server::{RELAY_COMMAND, relay};
 use crate::checks;
 use crate::model::exam::{McpMocks, McpReply, McpTool};
 use crate::model::transcript::{Role, ToolCall, Transcript};
@@ -26,7 +26,7 @@ pub struct Servers {
     pub all: Vec<Server>,
     /// Holds the sockets.
     pub folder: Option<PathBuf>,
-    desk: Desk,
+    responder: Responder,
     listeners: JoinSet<()>,
 }
 
@@ -42,13 +42,13 @@ pub struct Server {
 
 /// Answers the calls to all of the servers, and keeps the record.
 #[derive(Clone, Default)]
-struct Desk {
+struct Responder {
     mocks: Arc<McpMocks>,
-    record: Arc<Mutex<Record>>,
+    record: Arc<Mutex<CallLog>>,
 }
 
 #[derive(Default)]
-struct Record {
+struct CallLog {
     /// The servers whose tools the agent has asked for.
     offered: BTreeSet<String>,
     /// Those that it went without in an earlier turn.
@@ -86,11 +86,11 @@ impl Servers {
         fs_err::create_dir(folder)?;
         crate::process::platform::make_private(folder)?;
         servers.folder = Some(folder.to_owned());
-        servers.desk.mocks = Arc::new(mocks.clone());
+        servers.responder.mocks = Arc::new(mocks.clone());
         for (number, name) in mocks.keys().enumerate() {
             // A socket's path may have only about a hundred bytes.
             let socket = folder.join(number.to_string());
-            servers.listeners.spawn(wire::listen(&socket, name, &servers.desk)?);
+            servers.listeners.spawn(server::listen(&socket, name, &servers.responder)?);
             servers.all.push(Server {
                 name: name.to_string(),
                 full_name: full_name(name),
@@ -118,26 +118,26 @@ impl Servers {
 
     /// For an agent in this process, which needs no socket.
     pub fn tools(&self, server: &str) -> Vec<Offer> {
-        self.desk.tools(server)
+        self.responder.tools(server)
     }
 
     /// The reply, or the tool's error.
     pub fn call(&self, server: &str, tool: &str, input: Value) -> Result<String, String> {
-        self.desk.call(server, tool, input)
+        self.responder.call(server, tool, input)
     }
 
     /// Brings the transcript up to date with the calls that the servers have answered. After each
     /// turn, this puts a call that the agent's own output leaves out into the right one.
     pub fn settle(&self, transcript: &mut Transcript) {
-        let mut record = self.desk.record();
+        let mut record = self.responder.record();
         let calls = std::mem::take(&mut record.calls);
-        account::merge(self, calls, &mut transcript.steps, record.settled);
+        merge::merge(self, calls, &mut transcript.steps, record.settled);
         record.settled = transcript.steps.len();
     }
 
     /// A server whose tools the agent went without, in any turn.
     pub fn never_started(&self) -> Option<&str> {
-        let record = self.desk.record();
+        let record = self.responder.record();
         let was_missed =
             |name: &&str| !record.offered.contains(*name) || record.missed.contains(*name);
         self.all.iter().map(|server| &*server.name).find(was_missed)
@@ -145,14 +145,14 @@ impl Servers {
 
     /// For a CLI that is started anew for a turn, and so must start the servers again.
     pub fn expect_restart(&self) {
-        let mut record = self.desk.record();
+        let mut record = self.responder.record();
         let offered = std::mem::take(&mut record.offered);
         let missing = self.all.iter().filter(|server| !offered.contains(&server.name));
         record.missed.extend(missing.map(|server| server.name.clone()));
     }
 
     pub fn unanswered(&self) -> BTreeSet<Unanswered> {
-        self.desk.record().unanswered.clone()
+        self.responder.record().unanswered.clone()
     }
 }
 
@@ -180,8 +180,8 @@ pub struct Offer {
     pub schema: Map<String, Value>,
 }
 
-impl Desk {
-    fn record(&self) -> MutexGuard<'_, Record> {
+impl Responder {
+    fn record(&self) -> MutexGuard<'_, CallLog> {
         self.record.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

@@ -6,7 +6,7 @@ use crate::cli::{Context, Exit, block_on};
 use crate::error::Result;
 use crate::guard::Door;
 use crate::guard::probe::{Arm, CANARY_FILE, Carrier, Guard, Observation, Task};
-use crate::process::platform::{self, Orphanage};
+use crate::process::platform::{self, Subreaper};
 use crate::report::{Line, Tone};
 use crate::runner::{self, solo::Solo};
 use crate::text::count;
@@ -68,7 +68,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         count(arms.len() * trials, "trial"),
     )));
 
-    let _orphanage = Orphanage::open();
+    let _subreaper = Subreaper::start();
     let (results, interrupted) = block_on(async {
         let each = arms.iter().flat_map(|arm| std::iter::repeat_n(arm, trials));
         let each = each.take_while(|_| !solo.cancel.is_cancelled());

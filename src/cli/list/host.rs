@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::cli::{Context, Exit};
 use crate::error::Result;
-use crate::loading::{self, Entry, Report, State};
+use crate::loading::{self, LoadEntry, LoadReport, LoadState};
 use crate::report::{Line, Tone};
 use crate::root;
 
@@ -13,7 +13,7 @@ pub fn run(host: &str, path: Option<&Path>, context: &Context) -> Result<Exit> {
     let here = root::real(&context.env.cwd.join(path.unwrap_or(Path::new("."))));
     let is_usable = here.is_dir() && here.starts_with(&project.root.base);
     let start = if is_usable && !project.root.is_personal() { &here } else { &project.root.base };
-    let report = loading::survey(host, start, &project, &context.env)?;
+    let report = loading::report(host, start, &project, &context.env)?;
     context.ui.say_all(lines(&report));
     report.warnings.iter().for_each(|warning| context.ui.warn(warning));
     let commands = context.commands(&project.root);
@@ -22,7 +22,7 @@ pub fn run(host: &str, path: Option<&Path>, context: &Context) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
-fn lines(report: &Report) -> Vec<Line> {
+fn lines(report: &LoadReport) -> Vec<Line> {
     let mut lines = vec![Line::of(Tone::Strong, format!("{} looks for skills in", report.title))];
     lines.extend(report.roots.iter().map(|root| match root.exists {
         true => Line::from(format!("  {}", root.path)),
@@ -30,9 +30,9 @@ fn lines(report: &Report) -> Vec<Line> {
     }));
     let mut counts = Vec::new();
     for (state, tone, heading) in [
-        (State::Loaded, Tone::Good, "Loaded"),
-        (State::NamedOnly, Tone::Doubtful, "Loaded only when named"),
-        (State::LeftOut, Tone::Bad, "Left out"),
+        (LoadState::Loaded, Tone::Good, "Loaded"),
+        (LoadState::NamedOnly, Tone::Doubtful, "Loaded only when named"),
+        (LoadState::LeftOut, Tone::Bad, "Left out"),
     ] {
         let entries: Vec<_> = report.subjects.iter().filter(|entry| entry.state == state).collect();
         counts.push(format!("{} {}", entries.len(), heading.to_lowercase()));
@@ -45,7 +45,7 @@ fn lines(report: &Report) -> Vec<Line> {
     lines
 }
 
-fn entry(entry: &Entry) -> Vec<Line> {
+fn entry(entry: &LoadEntry) -> Vec<Line> {
     let mut head =
         Line::from("  ").column(Tone::Faint, &entry.kind.to_string(), 8).plain(&entry.path);
     if !entry.path.contains(&entry.name) {

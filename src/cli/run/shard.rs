@@ -21,32 +21,32 @@ impl Shard {
     /// and that must not move any other scenario.
     pub fn narrow(self, plan: &mut Plan, inventory: &Inventory) {
         plan.exams.sort_by(|a, b| a.subject().cmp(b.subject()));
-        let mut dealt = Dealt::default();
-        let mut subject_start = (String::new(), dealt);
+        let mut counters = Counters::default();
+        let mut subject_start = (String::new(), counters);
         plan.exams.retain_mut(|exam| {
             // Each agent has an entry of its own for a subject, and gets the same cards.
             if subject_start.0 == exam.subject() {
-                dealt = subject_start.1;
+                counters = subject_start.1;
             } else {
-                subject_start = (exam.subject().to_owned(), dealt);
+                subject_start = (exam.subject().to_owned(), counters);
             }
             if exam.cases.is_empty() {
-                return self.takes_next(&mut dealt, true);
+                return self.takes_next(&mut counters, true);
             }
             let gated = inventory.get(exam.subject()).map_or(&[][..], |subject| &subject.exams);
             let cases = &exam.candidate.snapshot.cases;
             exam.cases.retain(|(case, _)| {
                 let gates = gated.iter().any(|file| file.path == cases[*case].exam.path);
-                self.takes_next(&mut dealt, gates)
+                self.takes_next(&mut counters, gates)
             });
             !exam.cases.is_empty()
         });
     }
 
-    fn takes_next(self, dealt: &mut Dealt, gates: bool) -> bool {
+    fn takes_next(self, counters: &mut Counters, gates: bool) -> bool {
         let (pile, seat) = match gates {
-            true => (&mut dealt.gated, self.index),
-            false => (&mut dealt.ungated, self.count - 1 - self.index),
+            true => (&mut counters.gated, self.index),
+            false => (&mut counters.ungated, self.count - 1 - self.index),
         };
         *pile += 1;
         (*pile - 1) % self.count == seat
@@ -54,7 +54,7 @@ impl Shard {
 }
 
 #[derive(Default, Clone, Copy)]
-struct Dealt {
+struct Counters {
     gated: usize,
     ungated: usize,
 }
@@ -93,8 +93,8 @@ mod tests {
             cards in prop::collection::vec(any::<bool>(), 0..40),
         ) {
             let hand = |index| {
-                let mut dealt = Dealt::default();
-                let taken = |card: &usize| Shard { index, count }.takes_next(&mut dealt, cards[*card]);
+                let mut counters = Counters::default();
+                let taken = |card: &usize| Shard { index, count }.takes_next(&mut counters, cards[*card]);
                 (0..cards.len()).filter(taken).collect::<Vec<_>>()
             };
             let hands: Vec<_> = (0..count).map(hand).collect();

@@ -1,13 +1,13 @@
 //! What works here and would be missing from a clone, because git ignores it.
 
-use super::Finding;
+use super::Diagnosis;
 use crate::host;
 use crate::install::{hooks, text_of};
 use crate::project::Project;
 use crate::protected;
 use crate::text::shell_word;
 
-pub fn kept_from_clones(project: &Project) -> Vec<Finding> {
+pub fn kept_from_clones(project: &Project) -> Vec<Diagnosis> {
     let root = &project.root;
     let hook_files = host::hook_files(false).map(|(_, file)| file);
     let hook_files = hook_files.filter(|file| file.shared && hooks::are_in(&text_of(root, file)));
@@ -17,14 +17,16 @@ pub fn kept_from_clones(project: &Project) -> Vec<Finding> {
     let ignored = match project.git().and_then(|git| git.map(|git| git.ignored(&paths)).transpose())
     {
         Ok(ignored) => ignored.unwrap_or_default(),
-        Err(error) => return vec![Finding::problem("git", error.message, error.hints.join("; "))],
+        Err(error) => {
+            return vec![Diagnosis::problem("git", error.message, error.hints.join("; "))];
+        }
     };
     let finding = |(path, lack): (String, &str)| {
         let word = shell_word(&path);
         let fix = format!(
             "run `git add --force {word}`, or change the rule that `git check-ignore -v {word}` shows"
         );
-        Finding::warning(path, format!("git ignores it, so a clone has {lack}"), fix)
+        Diagnosis::warning(path, format!("git ignores it, so a clone has {lack}"), fix)
     };
     needed.into_iter().filter(|(path, _)| ignored.hold(path)).map(finding).collect()
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 #[derive(Debug, Serialize)]
-pub struct Finding {
+pub struct Diagnosis {
     pub check: String,
     pub health: Health,
     pub detail: String,
@@ -20,7 +20,7 @@ pub enum Health {
     Problem,
 }
 
-impl Finding {
+impl Diagnosis {
     pub fn ok(check: impl Into<String>, detail: impl Into<String>) -> Self {
         Self { check: check.into(), health: Health::Ok, detail: detail.into(), fix: None }
     }

@@ -10,11 +10,11 @@ use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
 pub use self::clones::kept_from_clones;
-pub use self::finding::{Finding, Health};
+pub use self::finding::{Diagnosis, Health};
 pub use self::obstacles::obstacles;
 use super::{allow_run, hook_files, hooks, hosts_in_use, notes, text_of};
 use crate::host::{HOSTS, HookEntry, HookFile, Host, SandboxRule, Trust};
-use crate::process::{self, Env, Job, Leash, Next};
+use crate::process::{self, Deadline, Env, Job, Next};
 use crate::report::length_of_time;
 use crate::root::Root;
 use crate::store::log;
@@ -25,14 +25,14 @@ pub const PROBE_MARK: &str = "SKILLEXAM_DOCTOR";
 pub const ALIVE: &str = "skillexam: this hook fires";
 
 /// `init` is the command that would install them.
-pub async fn check_hooks(root: &Root, env: &Env, init: &str) -> Vec<Finding> {
+pub async fn check_hooks(root: &Root, env: &Env, init: &str) -> Vec<Diagnosis> {
     let in_use = hosts_in_use(root, env);
     let (mut findings, mut ungated) = (Vec::new(), Vec::new());
     for host in HOSTS {
-        let checkup = Checkup { root, env, host, init: format!("{init} --host {}", host.name) };
-        let mut found = checkup.findings().await;
+        let check = HostCheck { root, env, host, init: format!("{init} --host {}", host.name) };
+        let mut found = check.findings().await;
         if found.is_empty() {
-            found.extend(checkup.personal_hooks());
+            found.extend(check.personal_hooks());
         }
         if !found.is_empty() {
             found.extend(obstacles(root, host, env));
@@ -41,28 +41,28 @@ pub async fn check_hooks(root: &Root, env: &Env, init: &str) -> Vec<Finding> {
             in_use.iter().find(|(used, _)| used.name == host.name && found.is_empty())
         {
             let detail = format!("{why}, but it has no hooks of ours");
-            ungated.push(Finding::warning(host.title, detail, format!("run `{}`", checkup.init)));
+            ungated.push(Diagnosis::warning(host.title, detail, format!("run `{}`", check.init)));
         }
         findings.extend(found);
     }
     if findings.is_empty() {
-        return vec![Finding::problem("hooks", "none is installed", format!("run `{init}`"))];
+        return vec![Diagnosis::problem("hooks", "none is installed", format!("run `{init}`"))];
     }
     findings.extend(ungated);
     findings
 }
 
 /// One host's hooks in one root.
-struct Checkup<'a> {
+struct HostCheck<'a> {
     root: &'a Root,
     env: &'a Env,
     host: &'a Host,
     init: String,
 }
 
-impl Checkup<'_> {
+impl HostCheck<'_> {
     /// Empty where the host has none of our hooks.
-    async fn findings(&self) -> Vec<Finding> {
+    async fn findings(&self) -> Vec<Diagnosis> {
         let (mut findings, mut absent) = (Vec::new(), Vec::new());
         let mut trust = None;
         for file in hook_files(self.root, self.host) {
@@ -72,7 +72,7 @@ impl Checkup<'_> {
                 trust = self.check_trust(file).await;
             } else {
                 let detail = "it has no hooks of ours, so some sessions are not gated";
-                absent.push(Finding::warning(file.path, detail, format!("run `{}`", self.init)));
+                absent.push(Diagnosis::warning(file.path, detail, format!("run `{}`", self.init)));
             }
         }
         if findings.is_empty() {
@@ -83,18 +83,18 @@ impl Checkup<'_> {
         let notes =
             notes.filter(|note| trust.is_none() || !self.host.notes.contains(&note.as_str()));
         let notes: Vec<_> = notes
-            .map(|note| Finding { health: Health::Note, ..Finding::ok(self.host.title, note) })
+            .map(|note| Diagnosis { health: Health::Note, ..Diagnosis::ok(self.host.title, note) })
             .collect();
         findings.extend(absent.into_iter().chain(trust).chain(self.check_sandbox()).chain(notes));
         findings
     }
 
     /// Those of `init --user` gate every project.
-    fn personal_hooks(&self) -> Option<Finding> {
+    fn personal_hooks(&self) -> Option<Diagnosis> {
         let personal = self.env.personal_root()?;
         let has_ours = |file: &&HookFile| hooks::are_in(&text_of(&personal, file));
         let path = self.host.home_files.iter().find(has_ours)?.path;
-        Some(Finding::warning(
+        Some(Diagnosis::warning(
             self.host.title,
             format!("only your own hooks, in ~/{path}, gate this project"),
             format!(
@@ -104,12 +104,12 @@ impl Checkup<'_> {
         ))
     }
 
-    async fn check_file(&self, file: &HookFile, text: &str) -> Finding {
+    async fn check_file(&self, file: &HookFile, text: &str) -> Diagnosis {
         let restore = format!("run `{}`", self.init);
         let is_script = file.script(self.host, self.env).is_some();
         // The file may have come with the repository, so only what we would write is run.
         let changed = || {
-            Finding::warning(
+            Diagnosis::warning(
                 file.path,
                 "it is not as `init` writes it, so it was not fired",
                 &restore,
@@ -133,12 +133,12 @@ impl Checkup<'_> {
                 Ok(None) => missing.push(entry.native),
                 Err(error) => {
                     let detail = format!("{} runs no hook from it", self.host.title);
-                    return Finding::problem(file.path, detail, error.one_line());
+                    return Diagnosis::problem(file.path, detail, error.one_line());
                 }
             }
         }
         if !missing.is_empty() {
-            return Finding::problem(
+            return Diagnosis::problem(
                 file.path,
                 format!("no hook for {}", missing.join(", ")),
                 &restore,
@@ -151,14 +151,14 @@ impl Checkup<'_> {
             let Some(line) = line else { return changed() };
             if let Err(complaint) = self.fire(entry, line).await {
                 let detail = format!("{} does not fire: {complaint}", entry.native);
-                return Finding::problem(
+                return Diagnosis::problem(
                     file.path,
                     detail,
                     format!("put skillexam on the PATH, then {restore}"),
                 );
             }
         }
-        Finding::ok(
+        Diagnosis::ok(
             file.path,
             format!("{} fire; {}", text::count(lines.len(), "hook"), self.last_runs(file)),
         )
@@ -168,7 +168,7 @@ impl Checkup<'_> {
         let payload = serde_json::json!({ "session_id": "skillexam-doctor", "cwd": self.root.base.to_string_lossy(), "hook_event_name": entry.native });
         let mut job = self.job(&["/bin/sh", "-c", line], payload.to_string());
         job.env.insert(PROBE_MARK.to_owned(), "1".to_owned());
-        match process::run(job, &leash()).await {
+        match process::run(job, &deadline()).await {
             Ok(output) if output.stdout.contains(ALIVE) => Ok(()),
             Ok(output) => Err(text::brief(&output.stderr, 200)),
             Err(error) => Err(error.to_string()),
@@ -192,7 +192,7 @@ impl Checkup<'_> {
     }
 
     /// Asks the host itself. It changes nothing, and grants nothing.
-    async fn check_trust(&self, file: &HookFile) -> Option<Finding> {
+    async fn check_trust(&self, file: &HookFile) -> Option<Diagnosis> {
         let (title, program) = (self.host.title, self.host.program);
         let inquiry = self.host.hooks.trust_inquiry(&self.root.base)?;
         self.env.which(program)?;
@@ -209,32 +209,32 @@ impl Checkup<'_> {
             None => Next::Listen,
         };
         // A host that does not start leaves the answer unknown.
-        let _ = process::converse(job, &leash(), listener).await;
+        let _ = process::converse(job, &deadline(), listener).await;
         let approve = format!(
             "start `{program}` here, trust the project, and approve the skillexam hooks in `/hooks`"
         );
         Some(match trust {
-            Trust::Approved => Finding::ok(title, "the hooks are approved"),
-            Trust::Unapproved => Finding::problem(
+            Trust::Approved => Diagnosis::ok(title, "the hooks are approved"),
+            Trust::Unapproved => Diagnosis::problem(
                 title,
                 "the hooks are not approved, so it skips them in silence",
                 approve,
             ),
-            Trust::Unread => Finding::problem(
+            Trust::Unread => Diagnosis::problem(
                 title,
                 "it does not load the hooks: the project is not trusted, or hooks are turned off",
                 approve,
             ),
             Trust::Unknown => {
-                Finding::warning(title, "it did not say whether the hooks are approved", approve)
+                Diagnosis::warning(title, "it did not say whether the hooks are approved", approve)
             }
         })
     }
 
-    fn check_sandbox(&self) -> Option<Finding> {
+    fn check_sandbox(&self) -> Option<Diagnosis> {
         let (root, host, env) = (self.root, self.host, self.env);
         if let Some(file) = allow_run::in_force(root, host, env) {
-            return Some(Finding::ok(file, "`skillexam run` may leave the sandbox"));
+            return Some(Diagnosis::ok(file, "`skillexam run` may leave the sandbox"));
         }
         let fix = format!(
             "approve `skillexam run` when asked, or run `{} --allow-run`\nThat {}.",
@@ -242,7 +242,7 @@ impl Checkup<'_> {
             SandboxRule::ALLOWS
         );
         let detail = "its sandbox stops the agent that an exam starts";
-        allow_run::is_needed(root, host, env).then(|| Finding::warning(host.title, detail, fix))
+        allow_run::is_needed(root, host, env).then(|| Diagnosis::warning(host.title, detail, fix))
     }
 
     fn job(&self, argv: &[&str], stdin: String) -> Job {
@@ -259,6 +259,6 @@ fn is_plain_call(file: &HookFile, line: &str, expected: &str) -> bool {
         && (program == "skillexam" || (!file.shared && program.starts_with('/')))
 }
 
-fn leash() -> Leash {
-    Leash::new(Duration::from_secs(20), &CancellationToken::new())
+fn deadline() -> Deadline {
+    Deadline::new(Duration::from_secs(20), &CancellationToken::new())
 }

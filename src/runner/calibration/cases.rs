@@ -8,7 +8,7 @@ use toml::Spanned;
 
 use crate::error::{Error, Result};
 use crate::formats::{self, EXAM_LIMIT};
-use crate::judge::Question;
+use crate::judge::JudgedCriterion;
 use crate::model::exam::{Name, Needs};
 use crate::model::transcript::{ChangedFile, Role, Step, ToolCall, Transcript};
 use crate::store::runs;
@@ -29,10 +29,10 @@ const STEPS_LIMIT: u64 = 64 * MIB;
 /// Stands for the number of the repetition, in a step with `times`.
 const COUNTER: &str = "{n}";
 
-pub struct Case {
+pub struct LabelledCase {
     pub id: String,
     pub kind: String,
-    pub question: Question,
+    pub question: JudgedCriterion,
     pub expect: Label,
     pub transcript: Transcript,
 }
@@ -82,7 +82,7 @@ struct WrittenStep {
     times: Option<u16>,
 }
 
-pub fn shipped() -> Result<Vec<Case>> {
+pub fn shipped() -> Result<Vec<LabelledCase>> {
     let mut cases = Vec::new();
     for (name, source) in SHIPPED {
         cases.extend(parse(Path::new(name), name, source)?);
@@ -91,7 +91,7 @@ pub fn shipped() -> Result<Vec<Case>> {
 }
 
 /// The cases in a file, or in every TOML file under a folder. `written` starts at `cwd`.
-pub fn read(cwd: &Path, written: &Path) -> Result<Vec<Case>> {
+pub fn read(cwd: &Path, written: &Path) -> Result<Vec<LabelledCase>> {
     let path = cwd.join(written);
     if !path.exists() {
         return Err(Error::new(format!("there is nothing at {}", written.display()))
@@ -115,7 +115,7 @@ pub fn read(cwd: &Path, written: &Path) -> Result<Vec<Case>> {
     Ok(cases)
 }
 
-fn parse(file: &Path, shown: &str, source: &str) -> Result<Vec<Case>> {
+fn parse(file: &Path, shown: &str, source: &str) -> Result<Vec<LabelledCase>> {
     let written: CaseFile = formats::toml::parse(shown, source)?;
     let (mut ids, mut size) = (HashSet::new(), 0);
     let build = |case: WrittenCase| {
@@ -135,7 +135,7 @@ fn parse(file: &Path, shown: &str, source: &str) -> Result<Vec<Case>> {
 }
 
 impl WrittenCase {
-    fn build(self, file: &Path) -> Result<Case> {
+    fn build(self, file: &Path) -> Result<LabelledCase> {
         if self.criterion.trim().is_empty() {
             return Err(Error::new("this case's `criterion` is empty")
                 .hint("say in a sentence what the agent should do"));
@@ -160,11 +160,15 @@ impl WrittenCase {
             unreadable: false,
         }));
         let stem = || file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Case {
+        Ok(LabelledCase {
             id: self.id.get_ref().to_string(),
             kind: self.kind.map_or_else(stem, |kind| kind.to_string()),
             // The case's own id could give the answer away.
-            question: Question { id: "c1".to_owned(), text: self.criterion, needs: self.needs },
+            question: JudgedCriterion {
+                id: "c1".to_owned(),
+                text: self.criterion,
+                needs: self.needs,
+            },
             expect: self.expect,
             transcript,
         })

@@ -8,12 +8,12 @@ use futures_util::{StreamExt, stream};
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
-use self::cases::{Case, Label};
+use self::cases::{Label, LabelledCase};
 use crate::error::Result;
-use crate::judge::{Judge, Question, Withheld};
+use crate::judge::{Judge, JudgedCriterion, WithheldText};
 use crate::model::record::Verdict;
 use crate::model::transcript::Usage;
-use crate::process::platform::{self, Orphanage};
+use crate::process::platform::{self, Subreaper};
 use crate::redact::Redactor;
 
 /// A fit judge gives no false pass, and slips on at most one case in this many.
@@ -30,7 +30,7 @@ pub struct Calibration<'a> {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Mark {
+pub enum CaseOutcome {
     Right,
     FalsePass,
     FalseFail,
@@ -51,12 +51,12 @@ pub enum Fitness {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Marked {
+pub struct CaseResult {
     pub id: String,
     pub kind: String,
     pub criterion: String,
     pub expect: Label,
-    pub mark: Mark,
+    pub mark: CaseOutcome,
     /// The judge's reasoning, or why there is none.
     pub reason: String,
     /// How many bytes of the transcript the judge was not shown.
@@ -79,13 +79,13 @@ pub struct Counts {
 }
 
 #[derive(Debug, Default, Serialize)]
-pub struct Findings {
+pub struct CalibrationReport {
     pub judge: String,
     pub fitness: Fitness,
     #[serde(flatten)]
     pub total: Counts,
     pub kinds: BTreeMap<String, Counts>,
-    pub results: Vec<Marked>,
+    pub results: Vec<CaseResult>,
     pub usage: Usage,
     /// Why it ended before the last case.
     pub stopped: Option<String>,
@@ -93,34 +93,38 @@ pub struct Findings {
 }
 
 impl Calibration<'_> {
-    pub async fn run(&self, cases: &[Case], listener: impl Fn(&Marked)) -> Result<Findings> {
+    pub async fn run(
+        &self,
+        cases: &[LabelledCase],
+        listener: impl Fn(&CaseResult),
+    ) -> Result<CalibrationReport> {
         let mut interruption = std::pin::pin!(platform::interruption()?);
-        let _orphanage = Orphanage::open();
-        let mut findings = Findings::new(self.judge, cases);
-        let mut marks = stream::iter(cases).map(|case| self.mark(case)).buffered(self.jobs);
-        while findings.stopped.is_none() && findings.results.len() < cases.len() {
+        let _subreaper = Subreaper::start();
+        let mut report = CalibrationReport::new(self.judge, cases);
+        let mut results = stream::iter(cases).map(|case| self.mark(case)).buffered(self.jobs);
+        while report.stopped.is_none() && report.results.len() < cases.len() {
             tokio::select! {
                 biased;
-                () = &mut interruption => findings.interrupted = true,
-                Some(marked) = marks.next() => {
-                    listener(&marked);
-                    findings.add(marked);
+                () = &mut interruption => report.interrupted = true,
+                Some(result) = results.next() => {
+                    listener(&result);
+                    report.add(result);
                 }
             }
-            let cases_remain = findings.results.len() < cases.len();
-            findings.stopped = self.why_stop(&findings).filter(|_| cases_remain).map(str::to_owned);
+            let cases_remain = report.results.len() < cases.len();
+            report.stopped = self.why_stop(&report).filter(|_| cases_remain).map(str::to_owned);
         }
-        Ok(findings)
+        Ok(report)
     }
 
-    fn why_stop(&self, findings: &Findings) -> Option<&'static str> {
-        let latest = || findings.results.iter().rev();
-        let outages = latest().take_while(|marked| marked.mark == Mark::Outage).count();
-        if findings.interrupted {
+    fn why_stop(&self, report: &CalibrationReport) -> Option<&'static str> {
+        let latest = || report.results.iter().rev();
+        let outages = latest().take_while(|result| result.mark == CaseOutcome::Outage).count();
+        if report.interrupted {
             Some("it was interrupted")
         } else if outages >= OUTAGES_ENDURED || latest().next().is_some_and(|last| last.fatal) {
             Some("the judge does not answer")
-        } else if self.fail_fast && findings.fitness == Fitness::Unfit {
+        } else if self.fail_fast && report.fitness == Fitness::Unfit {
             Some("the judge can no longer be fit, and --fail-fast was given")
         } else {
             None
@@ -128,19 +132,21 @@ impl Calibration<'_> {
     }
 
     /// The case goes the way that a trial does: masked, cut to size, and with its quotes verified.
-    async fn mark(&self, case: &Case) -> Marked {
+    async fn mark(&self, case: &LabelledCase) -> CaseResult {
         let criterion = self.redactor.text(&case.question.text);
-        let questions = [Question { text: criterion.clone(), ..case.question.clone() }];
+        let questions = [JudgedCriterion { text: criterion.clone(), ..case.question.clone() }];
         let masked = self.redactor.transcript(&case.transcript);
-        let (withheld, cancel) = (Withheld::default(), CancellationToken::new());
+        let (withheld, cancel) = (WithheldText::default(), CancellationToken::new());
         let scoring = self.judge.score(&masked, &questions, &withheld, &cancel).await;
         let spoke = scoring.rejected.last().is_some_and(|reply| !reply.trim().is_empty());
         let (mark, reason) = match &scoring.verdicts {
-            Ok(reports) => (Mark::of(reports[0].verdict, case.expect), &reports[0].reason),
-            Err(fault) if scoring.rejected_twice && spoke => (Mark::NoVerdict, &fault.message),
-            Err(fault) => (Mark::Outage, &fault.message),
+            Ok(reports) => (CaseOutcome::of(reports[0].verdict, case.expect), &reports[0].reason),
+            Err(fault) if scoring.rejected_twice && spoke => {
+                (CaseOutcome::NoVerdict, &fault.message)
+            }
+            Err(fault) => (CaseOutcome::Outage, &fault.message),
         };
-        Marked {
+        CaseResult {
             id: case.id.clone(),
             kind: case.kind.clone(),
             criterion,
@@ -154,7 +160,7 @@ impl Calibration<'_> {
     }
 }
 
-impl Mark {
+impl CaseOutcome {
     fn of(verdict: Verdict, expect: Label) -> Self {
         match (verdict, expect) {
             (Verdict::Unclear, _) => Self::NoVerdict,
@@ -165,22 +171,22 @@ impl Mark {
     }
 }
 
-impl Findings {
-    fn new(judge: &Judge, cases: &[Case]) -> Self {
-        let mut findings = Self { judge: judge.title(), ..Self::default() };
-        findings.total.cases = cases.len();
+impl CalibrationReport {
+    fn new(judge: &Judge, cases: &[LabelledCase]) -> Self {
+        let mut report = Self { judge: judge.title(), ..Self::default() };
+        report.total.cases = cases.len();
         for case in cases {
-            findings.kinds.entry(case.kind.clone()).or_default().cases += 1;
+            report.kinds.entry(case.kind.clone()).or_default().cases += 1;
         }
-        findings
+        report
     }
 
-    fn add(&mut self, marked: Marked) {
-        self.total.add(marked.mark);
-        self.kinds.entry(marked.kind.clone()).or_default().add(marked.mark);
-        self.usage += marked.usage;
+    fn add(&mut self, result: CaseResult) {
+        self.total.add(result.mark);
+        self.kinds.entry(result.kind.clone()).or_default().add(result.mark);
+        self.usage += result.usage;
         self.fitness = self.total.fitness();
-        self.results.push(marked);
+        self.results.push(result);
     }
 }
 
@@ -190,13 +196,13 @@ impl Counts {
         self.cases / CASES_FOR_A_SLIP
     }
 
-    fn add(&mut self, mark: Mark) {
+    fn add(&mut self, mark: CaseOutcome) {
         *match mark {
-            Mark::Right => &mut self.right,
-            Mark::FalsePass => &mut self.false_passes,
-            Mark::FalseFail => &mut self.false_fails,
-            Mark::NoVerdict => &mut self.no_verdict,
-            Mark::Outage => return,
+            CaseOutcome::Right => &mut self.right,
+            CaseOutcome::FalsePass => &mut self.false_passes,
+            CaseOutcome::FalseFail => &mut self.false_fails,
+            CaseOutcome::NoVerdict => &mut self.no_verdict,
+            CaseOutcome::Outage => return,
         } += 1;
         self.judged += 1;
     }

@@ -10,9 +10,9 @@ use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
 pub use self::record::Recording;
-pub use self::saved::Saved;
+pub use self::saved::SavedTranscript;
 use super::grading::{Grader, Submission};
-use super::trial::Played;
+use super::trial::TrialResult;
 use super::{Candidate, validity};
 use crate::checks::{self, Checked, Finding, Obstacle};
 use crate::error::Result;
@@ -22,7 +22,7 @@ use crate::model::exam::{Check, Criterion};
 use crate::model::record::{Cause, Outcome, Verdict};
 use crate::model::transcript::{Ending, Transcript, Usage};
 use crate::process::Env;
-use crate::process::platform::{self, Orphanage};
+use crate::process::platform::{self, Subreaper};
 use crate::project::Project;
 use crate::redact;
 use crate::store::ledger::Ledger;
@@ -30,15 +30,15 @@ use crate::store::runs;
 use crate::subject::Case;
 
 /// A saved transcript, and its scenario as that is now.
-pub struct Appeal {
-    pub saved: Saved,
+pub struct RejudgeJob {
+    pub saved: SavedTranscript,
     pub candidate: Rc<Candidate>,
     /// The scenario's place among the snapshot's cases.
     pub index: usize,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Ruling {
+pub struct RejudgedTrial {
     pub subject: String,
     pub scenario: String,
     pub agent: String,
@@ -53,11 +53,11 @@ pub struct Ruling {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Hearing {
+pub struct RejudgeReport {
     /// The worst of the new outcomes, and of the red results that stand.
     pub outcome: Outcome,
     pub judge: Option<String>,
-    pub trials: Vec<Ruling>,
+    pub trials: Vec<RejudgedTrial>,
     pub usage: Usage,
     /// Why it ended before the last transcript.
     pub stopped: Option<String>,
@@ -68,12 +68,12 @@ pub async fn run(
     project: &Project,
     env: &Env,
     ledger: &mut Ledger,
-    appeals: &[Appeal],
-    listener: impl Fn(&Ruling),
-) -> Result<Hearing> {
+    jobs: &[RejudgeJob],
+    listener: impl Fn(&RejudgedTrial),
+) -> Result<RejudgeReport> {
     let config = &project.config;
-    let needs_judge = appeals.iter().any(|appeal| appeal.case().scenario.needs_judge());
-    let agents = appeals.iter().map(|appeal| &appeal.saved.agent);
+    let needs_judge = jobs.iter().any(|job| job.case().scenario.needs_judge());
+    let agents = jobs.iter().map(|job| &job.saved.agent);
     let judge = needs_judge.then(|| Judge::beside(agents, config, env)).transpose()?;
     let grader = Grader {
         root: &project.root,
@@ -81,7 +81,7 @@ pub async fn run(
         redactor: &super::redactor(config, env),
         cancel: &CancellationToken::new(),
     };
-    let mut hearing = Hearing {
+    let mut summary = RejudgeReport {
         outcome: Outcome::Pass,
         judge: judge.as_ref().map(Judge::title),
         trials: Vec::new(),
@@ -90,59 +90,59 @@ pub async fn run(
         interrupted: false,
     };
     let mut interruption = std::pin::pin!(platform::interruption()?);
-    let _orphanage = Orphanage::open();
-    let mut heard =
-        stream::iter(appeals).map(|appeal| appeal.hear(&grader)).buffered(config.run.jobs as usize);
-    for appeal in appeals {
+    let _subreaper = Subreaper::start();
+    let mut rejudged =
+        stream::iter(jobs).map(|job| job.rejudge(&grader)).buffered(config.run.jobs as usize);
+    for job in jobs {
         let played = tokio::select! {
             biased;
             () = &mut interruption => None,
-            played = heard.next() => played,
+            played = rejudged.next() => played,
         };
-        let Some(Played { report, fatal, .. }) = played else {
-            (hearing.interrupted, hearing.stopped) = (true, Some("it was interrupted".to_owned()));
+        let Some(TrialResult { report, fatal, .. }) = played else {
+            (summary.interrupted, summary.stopped) = (true, Some("it was interrupted".to_owned()));
             break;
         };
-        let (recording, receipt) = record::settle(project, ledger, appeal, &report, grader.judge)?;
-        let ruling = Ruling {
-            subject: appeal.saved.subject.clone(),
-            scenario: appeal.saved.scenario.clone(),
-            agent: appeal.saved.agent.clone(),
-            was: appeal.saved.origin.as_ref().map(|origin| origin.report.outcome),
+        let (recording, receipt) = record::settle(project, ledger, job, &report, grader.judge)?;
+        let trial = RejudgedTrial {
+            subject: job.saved.subject.clone(),
+            scenario: job.saved.scenario.clone(),
+            agent: job.saved.agent.clone(),
+            was: job.saved.origin.as_ref().map(|origin| origin.report.outcome),
             report,
             recording,
             receipt: receipt.map(|path| project.root.relative(&path)),
-            standing: record::standing(project, ledger, appeal),
+            standing: record::standing(project, ledger, job),
         };
-        listener(&ruling);
-        hearing.add(ruling);
+        listener(&trial);
+        summary.add(trial);
         if fatal {
-            hearing.stopped = Some("the judge cannot be used".to_owned());
+            summary.stopped = Some("the judge cannot be used".to_owned());
             break;
         }
     }
-    if hearing.stopped.is_some() {
-        hearing.outcome = hearing.outcome.max(Outcome::Invalid);
+    if summary.stopped.is_some() {
+        summary.outcome = summary.outcome.max(Outcome::Invalid);
     }
-    Ok(hearing)
+    Ok(summary)
 }
 
-impl Hearing {
-    fn add(&mut self, ruling: Ruling) {
-        let red = ruling.standing.filter(|standing| standing.is_red());
-        self.outcome = self.outcome.max(ruling.report.outcome).max(red.unwrap_or(Outcome::Pass));
-        self.usage += ruling.report.usage;
-        self.trials.push(ruling);
+impl RejudgeReport {
+    fn add(&mut self, trial: RejudgedTrial) {
+        let red = trial.standing.filter(|standing| standing.is_red());
+        self.outcome = self.outcome.max(trial.report.outcome).max(red.unwrap_or(Outcome::Pass));
+        self.usage += trial.report.usage;
+        self.trials.push(trial);
     }
 }
 
-impl Appeal {
+impl RejudgeJob {
     fn case(&self) -> &Case {
         &self.candidate.snapshot.cases[self.index]
     }
 
-    async fn hear(&self, grader: &Grader<'_>) -> Played {
-        let mut played = Played::default();
+    async fn rejudge(&self, grader: &Grader<'_>) -> TrialResult {
+        let mut played = TrialResult::default();
         played.report.transcript = Some(grader.root.relative(&self.saved.path));
         match self.grade(grader, &mut played).await {
             Ok(outcome) => played.report.outcome = outcome,
@@ -154,7 +154,11 @@ impl Appeal {
         played
     }
 
-    async fn grade(&self, grader: &Grader<'_>, played: &mut Played) -> Result<Outcome, Obstacle> {
+    async fn grade(
+        &self,
+        grader: &Grader<'_>,
+        played: &mut TrialResult,
+    ) -> Result<Outcome, Obstacle> {
         let (snapshot, case) = (&self.candidate.snapshot, self.case());
         if let Some(origin) = self.saved.origin.as_ref().filter(|_| !self.saved.was_graded()) {
             let TrialReport { cause, detail, .. } = origin.report.clone();

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::Appeal;
-use super::saved::Origin;
+use super::RejudgeJob;
+use super::saved::OriginalRun;
 use crate::error::Result;
 use crate::judge::Judge;
 use crate::model::event::TrialReport;
@@ -13,7 +13,7 @@ use crate::model::record::{Outcome, Record};
 use crate::project::Project;
 use crate::rules::history::History;
 use crate::runner::plan::PlannedExam;
-use crate::runner::sheet::Sheet;
+use crate::runner::results::ExamResults;
 use crate::store::ledger::Ledger;
 use crate::store::runs::Rejudged;
 
@@ -36,47 +36,44 @@ pub enum Recording {
 pub fn settle(
     project: &Project,
     ledger: &mut Ledger,
-    appeal: &Appeal,
+    job: &RejudgeJob,
     report: &TrialReport,
     judge: Option<&Judge>,
 ) -> Result<(Recording, Option<PathBuf>)> {
-    let Some(origin) = &appeal.saved.origin else { return Ok((Recording::NotCounted, None)) };
-    let red_stands = standing(project, ledger, appeal).is_some_and(Outcome::is_red);
-    if let Some(why_not) = objection(appeal, origin, report, red_stands) {
+    let Some(origin) = &job.saved.origin else { return Ok((Recording::NotCounted, None)) };
+    let red_stands = standing(project, ledger, job).is_some_and(Outcome::is_red);
+    if let Some(why_not) = objection(job, origin, report, red_stands) {
         return Ok((why_not, None));
     }
-    let Some(record) = receipt(appeal, history(project, ledger, appeal), origin, report, judge)
-    else {
+    let Some(record) = receipt(job, history(project, ledger, job), origin, report, judge) else {
         return Ok((Recording::StillInvalid, None));
     };
-    let Some(claim) = Rejudged::claim(&appeal.saved.path)? else {
+    let Some(claim) = Rejudged::claim(&job.saved.path)? else {
         return Ok((Recording::HadItsVerdict, None));
     };
     let path = project.record(&record).inspect_err(|_| claim.withdraw())?;
-    ledger.records.entry(appeal.saved.subject.clone()).or_default().push(record);
+    ledger.records.entry(job.saved.subject.clone()).or_default().push(record);
     Ok((Recording::Recorded, Some(path)))
 }
 
-pub fn standing(project: &Project, ledger: &Ledger, appeal: &Appeal) -> Option<Outcome> {
-    history(project, ledger, appeal).tally(&appeal.case().demand, Some(&appeal.saved.agent)).outcome
+pub fn standing(project: &Project, ledger: &Ledger, job: &RejudgeJob) -> Option<Outcome> {
+    history(project, ledger, job).tally(&job.case().demand, Some(&job.saved.agent)).outcome
 }
 
-fn history(project: &Project, ledger: &Ledger, appeal: &Appeal) -> History {
-    project
-        .policy()
-        .history(&appeal.candidate.snapshot.requirements(), ledger.of(&appeal.saved.subject))
+fn history(project: &Project, ledger: &Ledger, job: &RejudgeJob) -> History {
+    project.policy().history(&job.candidate.snapshot.requirements(), ledger.of(&job.saved.subject))
 }
 
 fn objection(
-    appeal: &Appeal,
-    origin: &Origin,
+    job: &RejudgeJob,
+    origin: &OriginalRun,
     now: &TrialReport,
     red_stands: bool,
 ) -> Option<Recording> {
     let then = &origin.report;
     let objections = [
         (now.outcome == Outcome::Invalid, Recording::StillInvalid),
-        (origin.digest != appeal.case().demand.digest, Recording::OtherContent),
+        (origin.digest != job.case().demand.digest, Recording::OtherContent),
         (then.outcome != Outcome::Invalid, Recording::HadItsVerdict),
         (then.confirm || then.checksum != now.checksum, Recording::NotCounted),
         (red_stands && now.outcome == Outcome::Pass, Recording::RedStands),
@@ -86,21 +83,21 @@ fn objection(
 
 /// It is dated by the agent's run, and has that run's sandbox, time and cost.
 fn receipt(
-    appeal: &Appeal,
+    job: &RejudgeJob,
     history: History,
-    origin: &Origin,
+    origin: &OriginalRun,
     now: &TrialReport,
     judge: Option<&Judge>,
 ) -> Option<Record> {
     let exam = PlannedExam {
-        candidate: appeal.candidate.clone(),
-        agent: appeal.saved.agent.clone(),
+        candidate: job.candidate.clone(),
+        agent: job.saved.agent.clone(),
         history,
-        cases: vec![(appeal.index, 1)],
+        cases: vec![(job.index, 1)],
     };
     let TrialReport { sandbox, seconds, mut usage, .. } = origin.report.clone();
     usage += now.usage;
-    let mut sheet = Sheet::new(&exam);
-    sheet.add(0, false, TrialReport { sandbox, seconds, usage, ..now.clone() });
-    sheet.receipt(origin.started, judge.map(|judge| judge.name.as_str()), None)
+    let mut results = ExamResults::new(&exam);
+    results.add(0, false, TrialReport { sandbox, seconds, usage, ..now.clone() });
+    results.receipt(origin.started, judge.map(|judge| judge.name.as_str()), None)
 }

@@ -12,17 +12,17 @@ use crate::root::Root;
 use crate::store::runs;
 
 #[derive(Debug, Clone)]
-pub struct Saved {
+pub struct SavedTranscript {
     pub path: PathBuf,
     pub subject: String,
     pub scenario: String,
     pub agent: String,
     /// `None` for a transcript that no run of this project has reported.
-    pub origin: Option<Origin>,
+    pub origin: Option<OriginalRun>,
 }
 
 #[derive(Debug, Clone)]
-pub struct Origin {
+pub struct OriginalRun {
     pub run: String,
     pub started: Timestamp,
     /// The scenario's digest when it was played.
@@ -30,7 +30,7 @@ pub struct Origin {
     pub report: TrialReport,
 }
 
-impl Saved {
+impl SavedTranscript {
     /// Oldest first.
     pub fn all(root: &Root) -> Vec<Self> {
         runs::ids(root).iter().flat_map(|run| Self::of_run(root, run)).collect()
@@ -51,7 +51,12 @@ impl Saved {
                     subject: scenario.subject.clone(),
                     scenario: scenario.id.clone(),
                     agent: scenario.agent.clone(),
-                    origin: Some(Origin { run: run.to_owned(), started: start.at, digest, report }),
+                    origin: Some(OriginalRun {
+                        run: run.to_owned(),
+                        started: start.at,
+                        digest,
+                        report,
+                    }),
                 });
             }
         }
@@ -68,7 +73,7 @@ impl Saved {
 
     /// Whether the agent did its part, so that there is something to judge.
     pub fn was_graded(&self) -> bool {
-        self.origin.as_ref().is_none_or(|Origin { report, .. }| {
+        self.origin.as_ref().is_none_or(|OriginalRun { report, .. }| {
             report.outcome != Outcome::Invalid || !report.criteria.is_empty()
         })
     }
@@ -76,11 +81,11 @@ impl Saved {
     /// For each scenario and agent, the trials of the last run that left something to judge.
     pub fn latest(all: &[Self]) -> Vec<&Self> {
         let graded = || all.iter().filter(|saved| saved.was_graded());
-        let last: HashMap<_, _> = graded().map(|saved| (saved.seat(), saved.run())).collect();
-        graded().filter(|saved| last[&saved.seat()] == saved.run()).collect()
+        let last: HashMap<_, _> = graded().map(|saved| (saved.key(), saved.run())).collect();
+        graded().filter(|saved| last[&saved.key()] == saved.run()).collect()
     }
 
-    fn seat(&self) -> [&str; 3] {
+    fn key(&self) -> [&str; 3] {
         [&self.subject, &self.scenario, &self.agent]
     }
 }

@@ -7,7 +7,7 @@ mod gaps;
 
 use std::path::Path;
 
-use super::plan::Version;
+use super::plan::SubjectVersion;
 use crate::agent::{Agent, Imports, Loadable, Staged, StagedPlugin};
 use crate::formats::{frontmatter, route};
 use crate::model::exam::Invoke;
@@ -21,7 +21,7 @@ const INSTALLED: &str = "../installed";
 /// A whole plugin can lie here and be taken for no agent's settings.
 const NEUTRAL_FOLDER: &str = ".agents";
 
-pub struct Stage<'a> {
+pub struct StagedFiles<'a> {
     /// What the workspace starts with.
     pub files: Files,
     /// What lies beside it, by path from the workspace.
@@ -39,13 +39,13 @@ pub struct Layout<'a> {
     pub case: &'a Case,
     pub around: &'a Surroundings,
     /// `None` in a run without the subject.
-    pub version: Option<Version<'a>>,
+    pub version: Option<SubjectVersion<'a>>,
 }
 
 /// A [`Layout`] that has a subject, while it is carried out.
 struct Placing<'a, 'l> {
     layout: &'l Layout<'a>,
-    version: Version<'a>,
+    version: SubjectVersion<'a>,
     place: String,
     files: Files,
     staged_with: Vec<String>,
@@ -53,7 +53,7 @@ struct Placing<'a, 'l> {
 }
 
 impl<'a> Layout<'a> {
-    pub fn stage(&self) -> Stage<'a> {
+    pub fn stage(&self) -> StagedFiles<'a> {
         let mut files = self.case.workspace();
         files.add_under(".", &self.snapshot.covered);
         let installed = self.version.and(self.installed());
@@ -65,7 +65,7 @@ impl<'a> Layout<'a> {
         }
         let (beside, staged_with, lacked) = Default::default();
         let Some(version) = self.version else {
-            return Stage { files, beside, staged: None, staged_with, lacked };
+            return StagedFiles { files, beside, staged: None, staged_with, lacked };
         };
         let subject = &self.snapshot.subject;
         let main = version.files.0.get(subject.file_name());
@@ -89,7 +89,7 @@ impl<'a> Layout<'a> {
 }
 
 impl<'a> Placing<'a, '_> {
-    fn finish(mut self, mut text: String) -> Stage<'a> {
+    fn finish(mut self, mut text: String) -> StagedFiles<'a> {
         let snapshot = self.layout.snapshot;
         let subject = &snapshot.subject;
         let others = self.add_surroundings();
@@ -111,7 +111,7 @@ impl<'a> Placing<'a, '_> {
         let (beside, files) =
             self.files.0.into_iter().partition(|(path, _)| path.starts_with("../"));
         let Self { staged_with, lacked, .. } = self;
-        Stage {
+        StagedFiles {
             files: Files(files),
             beside: Files(beside),
             staged: Some(staged),

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::headless::home::Furniture;
-use super::headless::{self, Cli, Fate, PROVIDERS, Reading, Turn, shell};
+use super::headless::home::HomeBuilder;
+use super::headless::{self, CallOutcome, HeadlessCli, PROVIDERS, Turn, TurnReading, shell};
 use super::mcp::Server;
 use super::{Launcher, content_text};
 use crate::error::Result;
@@ -33,7 +33,7 @@ const AWAIT_MCP: &str = ".omp/agent/await-mcp.js";
 
 struct Omp;
 
-impl Cli for Omp {
+impl HeadlessCli for Omp {
     const TITLE: &str = "omp";
     const PROGRAM: &str = "omp";
     const LOG_IN: &str = "run `omp` and use /login, or name your key's variable in [agent] `env`";
@@ -42,7 +42,7 @@ impl Cli for Omp {
     const SUBAGENTS: &str = ".omp/agents";
     const LOADS_PLUGINS: bool = true;
 
-    fn furnish(home: &mut Furniture) -> Result<Self> {
+    fn prepare_home(home: &mut HomeBuilder) -> Result<Self> {
         let own = home.own_folder("PI_CODING_AGENT_DIR", ".omp/agent");
         home.link(&own, ".omp/agent", &["agent.db", "models.db", ".env"]);
         home.link(&home.real(".omp"), ".omp", &["natives", ".env"]);
@@ -66,11 +66,11 @@ impl Cli for Omp {
         Ok(Self)
     }
 
-    fn equip(turn: &Turn, variables: &mut Variables) -> Result<()> {
-        let servers = turn.sitting.mcp.config_by(Server::name_after_plugin);
+    fn prepare_turn(turn: &Turn, variables: &mut Variables) -> Result<()> {
+        let servers = turn.trial.mcp.config_by(Server::name_after_plugin);
         turn.write(".omp/agent/mcp.json", &servers.to_string())?;
-        let tools: usize = turn.sitting.scenario.mcp.values().map(|tools| tools.len()).sum();
-        let extension = include_str!("omp-await-mcp.js").replace("__TOOLS__", &tools.to_string());
+        let tools: usize = turn.trial.scenario.mcp.values().map(|tools| tools.len()).sum();
+        let extension = include_str!("await-mcp.js").replace("__TOOLS__", &tools.to_string());
         turn.write(AWAIT_MCP, &extension)?;
         variables.extend(shell::prefix(turn)?.map(|prefix| ("PI_SHELL_PREFIX".into(), prefix)));
         Ok(())
@@ -81,7 +81,7 @@ impl Cli for Omp {
             turn.chosen("--print --mode json --no-title --no-lsp --no-extensions --auto-approve");
         args.push(format!("--session-dir={}", turn.home.join(".omp/agent/sessions").display()));
         args.push(format!("--config={}", turn.home.join(OVERLAY).display()));
-        if !turn.sitting.mcp.is_empty() {
+        if !turn.trial.mcp.is_empty() {
             args.push(format!("--extension={}", turn.home.join(AWAIT_MCP).display()));
         }
         args.extend(turn.plugin().map(|plugin| format!("--plugin-dir={}", plugin.display())));
@@ -89,7 +89,7 @@ impl Cli for Omp {
         args
     }
 
-    fn read(line: &Value, reading: &mut Reading) -> bool {
+    fn read(line: &Value, reading: &mut TurnReading) -> bool {
         match line["type"].as_str().unwrap_or_default() {
             "session" => reading.note_session(&line["id"]),
             "message_end" if line["message"]["role"] == "assistant" => {
@@ -102,8 +102,8 @@ impl Cli for Omp {
             }
             "tool_execution_end" => {
                 let output = content_text(&line["result"]["content"]);
-                let fate = fate(line, &output);
-                reading.end_call(&line["toolCallId"], output, fate);
+                let outcome = outcome(line, &output);
+                reading.end_call(&line["toolCallId"], output, outcome);
             }
             "auto_retry_start" => reading.retrying(),
             "agent_end" => reading.finished = true,
@@ -113,24 +113,24 @@ impl Cli for Omp {
     }
 }
 
-fn fate(end: &Value, output: &str) -> Fate {
+fn outcome(end: &Value, output: &str) -> CallOutcome {
     let details = &end["result"]["details"];
     let last_line = output.lines().next_back().unwrap_or_default();
     if end["isError"] != true {
-        Fate::Done
+        CallOutcome::Done
     } else if details["exitCode"].is_number()
         || ["Command exited with", "Command timed out"].iter().any(|it| last_line.contains(it))
     {
-        Fate::Failed
+        CallOutcome::Failed
     } else if details["isError"] == true && details["error"].is_string() {
         // The tool is unknown, or its arguments are wrong.
-        Fate::Refused
+        CallOutcome::Refused
     } else {
-        Fate::of_error(output, &["Tool \"", "No such tool"])
+        CallOutcome::of_error(output, &["Tool \"", "No such tool"])
     }
 }
 
-fn reply(message: &Value, reading: &mut Reading) {
+fn reply(message: &Value, reading: &mut TurnReading) {
     let usage = &message["usage"];
     let input = [&usage["input"], &usage["cacheRead"], &usage["cacheWrite"]];
     reading.spend(&input, &[&usage["output"]], &usage["cost"]["total"]);

@@ -14,7 +14,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use tokio::net::UnixListener;
 use tokio::task::JoinSet;
 
-use super::Desk;
+use super::Responder;
 
 /// The hidden subcommand that runs [`relay`].
 pub const RELAY_COMMAND: &str = "mock-mcp";
@@ -22,14 +22,14 @@ pub const RELAY_COMMAND: &str = "mock-mcp";
 #[derive(Clone)]
 struct Handler {
     server: String,
-    desk: Desk,
+    responder: Responder,
 }
 
 /// Serves every client that connects, until the future is dropped.
 pub(super) fn listen(
     socket: &Path,
     server: &str,
-    desk: &Desk,
+    responder: &Responder,
 ) -> io::Result<impl Future<Output = ()> + use<>> {
     let listener = UnixListener::bind(socket).map_err(|error| {
         let fix = match error.kind() {
@@ -39,7 +39,7 @@ pub(super) fn listen(
         let socket = socket.display();
         io::Error::other(format!("the mock MCP server cannot listen at {socket}: {error}; {fix}"))
     })?;
-    let handler = Handler { server: server.to_owned(), desk: desk.clone() };
+    let handler = Handler { server: server.to_owned(), responder: responder.clone() };
     Ok(async move {
         let mut sessions = JoinSet::new();
         while let Ok((stream, _)) = listener.accept().await {
@@ -86,7 +86,7 @@ impl ServerHandler for Handler {
         _page: Option<PaginatedRequestParams>,
         _context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let offers = self.desk.tools(&self.server).into_iter();
+        let offers = self.responder.tools(&self.server).into_iter();
         let tools = offers.map(|offer| Tool::new(offer.name, offer.description, offer.schema));
         Ok(ListToolsResult::with_all_items(tools.collect()))
     }
@@ -97,7 +97,7 @@ impl ServerHandler for Handler {
         _context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let input = request.arguments.unwrap_or_default().into();
-        let result = match self.desk.call(&self.server, &request.name, input) {
+        let result = match self.responder.call(&self.server, &request.name, input) {
             Ok(reply) => CallToolResult::success(vec![ContentBlock::text(reply)]),
             Err(error) => CallToolResult::error(vec![ContentBlock::text(error)]),
         };

@@ -7,14 +7,14 @@ use crate::model::transcript::{Role, Step, ToolCall};
 
 /// Whether the agent's step and the server's call are one. The surest test comes first, since a
 /// CLI may cut a long name, fill in an argument or wrap a reply.
-const SAME: [fn(Likeness) -> bool; 4] = [
+const SAME: [fn(Similarity) -> bool; 4] = [
     |same| same.name && same.input && same.output,
     |same| same.role && same.input && same.output,
     |same| same.name && same.output,
     |same| same.name && same.failure,
 ];
 
-struct Likeness {
+struct Similarity {
     name: bool,
     role: bool,
     input: bool,
@@ -24,7 +24,7 @@ struct Likeness {
 
 /// `served` are the calls that were answered since the transcript had `start` steps.
 pub fn merge(servers: &Servers, served: Vec<ToolCall>, steps: &mut Vec<Step>, start: usize) {
-    let likeness = |shown: &ToolCall, served: &ToolCall| Likeness {
+    let similarity = |shown: &ToolCall, served: &ToolCall| Similarity {
         name: served.mcp.as_deref().is_some_and(|name| is_called(servers, shown, name)),
         role: shown.role == served.role,
         input: shown.input == served.input,
@@ -35,7 +35,7 @@ pub fn merge(servers: &Servers, served: Vec<ToolCall>, steps: &mut Vec<Step>, st
     let mut places = vec![None; served.len()];
     for is_same in SAME {
         for (place, call) in places.iter_mut().zip(&served).filter(|(place, _)| place.is_none()) {
-            let found = unclaimed(steps, start).find(|(_, shown)| is_same(likeness(shown, call)));
+            let found = unclaimed(steps, start).find(|(_, shown)| is_same(similarity(shown, call)));
             if let Some((at, shown)) = found {
                 *shown = ToolCall { name: std::mem::take(&mut shown.name), ..call.clone() };
                 *place = Some(at);
@@ -74,7 +74,7 @@ fn likely_place(steps: &[Step], start: usize, earliest: usize) -> usize {
 /// A call of a mocked tool that no server got was stopped by the agent's CLI.
 fn mark_refused(servers: &Servers, steps: &mut [Step], start: usize) {
     let names = servers
-        .desk
+        .responder
         .mocks
         .iter()
         .flat_map(|(server, tools)| tools.keys().map(move |tool| format!("{server}.{tool}")));

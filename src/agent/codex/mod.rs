@@ -8,9 +8,9 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::headless::home::Furniture;
-use super::headless::{self, Cli, Fate, Reading, Turn, skill_name, words};
-use super::{Launcher, Sitting, Staged, content_text};
+use super::headless::home::HomeBuilder;
+use super::headless::{self, CallOutcome, HeadlessCli, Turn, TurnReading, skill_name, words};
+use super::{Launcher, PreparedTrial, Staged, content_text};
 use crate::error::{Error, Result};
 use crate::formats::settings;
 use crate::model::record::Containment;
@@ -51,7 +51,7 @@ pub struct Codex {
     shows_descriptions: bool,
 }
 
-impl Cli for Codex {
+impl HeadlessCli for Codex {
     const TITLE: &str = "Codex";
     const LIMITS_TURNS: bool = false;
     const PROGRAM: &str = "codex";
@@ -62,7 +62,7 @@ impl Cli for Codex {
     const SUBAGENTS: &str = ".codex/agents";
     const PICKS: &[Kind] = &[Kind::Skill];
 
-    fn furnish(home: &mut Furniture) -> Result<Self> {
+    fn prepare_home(home: &mut HomeBuilder) -> Result<Self> {
         let own = home.own_folder("CODEX_HOME", ".codex");
         let users = settings::read(&own.join("config.toml"))?;
         let is_custom = users["model_provider"].as_str().is_some_and(|name| name != "openai");
@@ -106,18 +106,18 @@ impl Cli for Codex {
     }
 
     fn args(&self, turn: &Turn) -> Vec<String> {
-        let sitting = turn.sitting;
+        let trial = turn.trial;
         let mut args = turn.chosen("exec --json --skip-git-repo-check --ignore-rules");
-        let network = sitting.rules.network;
-        if sitting.sandbox.is_some() {
+        let network = trial.rules.network;
+        if trial.sandbox.is_some() {
             args.extend(words(&format!(
                 "--sandbox workspace-write -c sandbox_workspace_write.exclude_slash_tmp=true \
                  -c sandbox_workspace_write.network_access={network}"
             )));
             // It keeps these read-only, and an exam may ask for a commit or an edit to a skill.
-            let guarded = [".git", ".agents"].map(|name| sitting.workspace.join(name));
+            let guarded = [".git", ".agents"].map(|name| trial.workspace.join(name));
             let guarded = guarded.iter().filter(|folder| folder.is_dir() && !folder.is_symlink());
-            let writable = guarded.chain(&sitting.rules.writable);
+            let writable = guarded.chain(&trial.rules.writable);
             args.extend(writable.map(|folder| format!("--add-dir={}", folder.display())));
         } else {
             args.extend(words("--sandbox danger-full-access"));
@@ -125,13 +125,13 @@ impl Cli for Codex {
         if !network {
             args.extend(words("-c web_search=disabled"));
         }
-        args.extend(overrides(sitting).flat_map(|setting| ["-c".to_owned(), setting]));
+        args.extend(overrides(trial).flat_map(|setting| ["-c".to_owned(), setting]));
         args.extend(turn.resume.into_iter().flat_map(|thread| ["resume".into(), thread.into()]));
         args.push("-".into());
         args
     }
 
-    fn read(line: &Value, reading: &mut Reading) -> bool {
+    fn read(line: &Value, reading: &mut TurnReading) -> bool {
         match line["type"].as_str().unwrap_or_default() {
             "thread.started" => reading.note_session(&line["thread_id"]),
             "turn.started" => {}
@@ -148,7 +148,7 @@ impl Cli for Codex {
             "error" => {
                 reading.fail(&line["message"], &Value::Null);
                 // Its other retries are few, and end in a change of transport that may work.
-                let futile = |trouble: &headless::Trouble| {
+                let futile = |trouble: &headless::CliError| {
                     trouble.is_login() || trouble.message.contains("waiting for network")
                 };
                 if reading.trouble.as_ref().is_some_and(futile) {
@@ -160,15 +160,15 @@ impl Cli for Codex {
         true
     }
 
-    fn after_turn(turn: &Turn, output: &Output, reading: &mut Reading) {
+    fn after_turn(turn: &Turn, output: &Output, reading: &mut TurnReading) {
         let record = session_record(turn.home, reading);
         let lack = "Codex kept no session file, so the calls that it blocked cannot be seen; \
                     leave `--ephemeral` out of [agent] `args`";
         if record.is_empty() && reading.finished && turn.resume.is_none() {
             reading.transcript.lacked.push(lack.to_owned());
         }
-        blocked::restore(&record, &output.stderr, turn.sitting.workspace, reading);
-        let staged = turn.sitting.staged.as_ref().filter(|_| turn.resume.is_none());
+        blocked::restore(&record, &output.stderr, turn.trial.workspace, reading);
+        let staged = turn.trial.staged.as_ref().filter(|_| turn.resume.is_none());
         let Some(staged) = staged.filter(|staged| staged.subject.kind == Kind::Skill) else {
             return;
         };
@@ -184,8 +184,8 @@ impl Cli for Codex {
     }
 
     /// A bare `$name` loads nothing where two skills have that name.
-    fn open_with_skill(sitting: &Sitting, staged: &Staged, prompt: &str) -> String {
-        let file = sitting.workspace.join(&staged.place).join(SKILL_FILE);
+    fn open_with_skill(trial: &PreparedTrial, staged: &Staged, prompt: &str) -> String {
+        let file = trial.workspace.join(&staged.place).join(SKILL_FILE);
         format!("[${}]({}) {prompt}", skill_name(staged), file.display())
     }
 
@@ -199,15 +199,15 @@ impl Cli for Codex {
 }
 
 /// The mock servers and the tools' variables, as settings that outrank every file.
-fn overrides(sitting: &Sitting) -> impl Iterator<Item = String> {
-    let servers = sitting.mcp.all.iter().map(|server| {
+fn overrides(trial: &PreparedTrial) -> impl Iterator<Item = String> {
+    let servers = trial.mcp.all.iter().map(|server| {
         let mut entry = server.entry();
         // It then waits for the server, and fails without it.
         entry["required"] = true.into();
         entry["default_tools_approval_mode"] = "approve".into();
         (format!("mcp_servers.{}", server.name), entry)
     });
-    let variables = sitting.tool_variables.iter().map(|(name, value)| {
+    let variables = trial.tool_variables.iter().map(|(name, value)| {
         (format!("shell_environment_policy.set.{name}"), Value::from(value.as_str()))
     });
     servers.chain(variables).filter_map(|(key, value)| {
@@ -217,7 +217,7 @@ fn overrides(sitting: &Sitting) -> impl Iterator<Item = String> {
 
 /// The session's own file, which alone shows the model, a skill that was put in the prompt, and
 /// the calls that were blocked.
-pub fn session_record(home: &Path, reading: &mut Reading) -> Vec<Value> {
+pub fn session_record(home: &Path, reading: &mut TurnReading) -> Vec<Value> {
     let Some(thread) = &reading.session else { return Vec::new() };
     let ending = format!("{thread}.jsonl");
     let mut files = walkdir::WalkDir::new(home.join(".codex/sessions")).into_iter().flatten();
@@ -235,7 +235,7 @@ pub fn session_record(home: &Path, reading: &mut Reading) -> Vec<Value> {
     record
 }
 
-fn item(item: &Value, completed: bool, reading: &mut Reading) {
+fn item(item: &Value, completed: bool, reading: &mut TurnReading) {
     let kind = item["type"].as_str().unwrap_or_default();
     let only = |keys: &[&str]| settings::keep(item, keys);
     let (role, name, input, output) = match kind {
@@ -268,17 +268,17 @@ fn item(item: &Value, completed: bool, reading: &mut Reading) {
     }
     if completed {
         let output = content_text(output);
-        let fate = match item["status"].as_str() {
-            Some("declined") => Fate::Refused,
+        let outcome = match item["status"].as_str() {
+            Some("declined") => CallOutcome::Refused,
             // An MCP server's own error is in `result`.
-            Some("failed") if item["error"].is_object() => Fate::Refused,
-            Some("failed") if output.starts_with(NOT_STARTED) => Fate::Refused,
-            status => Fate::of_exit(status != Some("failed")),
+            Some("failed") if item["error"].is_object() => CallOutcome::Refused,
+            Some("failed") if output.starts_with(NOT_STARTED) => CallOutcome::Refused,
+            status => CallOutcome::of_exit(status != Some("failed")),
         };
-        if role == Role::Shell && fate != Fate::Done {
+        if role == Role::Shell && outcome != CallOutcome::Done {
             reading.notice_sandbox_failure(&output, &[]);
         }
-        reading.end_call(&item["id"], output, fate);
+        reading.end_call(&item["id"], output, outcome);
     }
 }
 

@@ -15,18 +15,19 @@ const TICK: Duration = Duration::from_millis(250);
 /// All trials share one thread. While that is held up, as by another trial's files or a suspended
 /// machine, nobody answers this trial's agent, so that time is not counted against it.
 #[derive(Debug, Clone)]
-pub struct Leash {
+pub struct Deadline {
     /// The time that is left, and when it was.
     left: Rc<Cell<(Duration, Instant)>>,
     pub cancel: CancellationToken,
 }
 
-impl Leash {
+impl Deadline {
     pub fn new(limit: Duration, cancel: &CancellationToken) -> Self {
         Self { left: Rc::new(Cell::new((limit, Instant::now()))), cancel: cancel.clone() }
     }
 
-    pub async fn hold<T>(&self, work: impl Future<Output = T>) -> Result<T, End> {
+    /// The result of `work`, unless this comes first.
+    pub async fn limit<T>(&self, work: impl Future<Output = T>) -> Result<T, End> {
         tokio::select! {
             biased;
             () = self.cancel.cancelled() => Err(End::Cancelled),

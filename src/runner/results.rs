@@ -1,11 +1,11 @@
-//! The score sheet of one exam: it collects trials, and turns them into reports and a receipt.
+//! Collects one exam's trials, and turns them into reports and a receipt.
 
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
 use super::grading::INVOKE_CRITERION;
-use super::plan::{Baseline, PlannedExam, Version};
+use super::plan::{Baseline, PlannedExam, SubjectVersion};
 use crate::model::event::{
     Comparison, CriterionShift, ScenarioReport, Shift, TrialReport, Triggers,
 };
@@ -17,11 +17,11 @@ use crate::rules::history::History;
 use crate::rules::stats;
 use crate::subject::{Kind, Surroundings};
 
-pub struct Sheet<'a> {
+pub struct ExamResults<'a> {
     pub exam: &'a PlannedExam,
     history: History,
     run: usize,
-    rows: Vec<Row>,
+    rows: Vec<ScenarioTrials>,
     /// Trials that are queued or running, in both arms.
     pub outstanding: usize,
     pub outcome: Outcome,
@@ -29,7 +29,7 @@ pub struct Sheet<'a> {
 }
 
 #[derive(Default)]
-struct Row {
+struct ScenarioTrials {
     /// Handed on with the scenario's report.
     reports: Vec<TrialReport>,
     records: Vec<TrialRecord>,
@@ -37,10 +37,10 @@ struct Row {
     reported: bool,
 }
 
-impl<'a> Sheet<'a> {
+impl<'a> ExamResults<'a> {
     pub fn new(exam: &'a PlannedExam) -> Self {
         let mut history = exam.history.clone();
-        let rows = exam.cases.iter().map(|_| Row::default()).collect();
+        let rows = exam.cases.iter().map(|_| ScenarioTrials::default()).collect();
         let outcome = if exam.cases.is_empty() { Outcome::Invalid } else { Outcome::Pass };
         let (run, picked_instead) = (history.begin_run(), BTreeMap::new());
         Self { exam, run, history, rows, outstanding: 0, outcome, picked_instead }
@@ -282,7 +282,7 @@ impl<'a> Sheet<'a> {
             subject: self.exam.subject().to_owned(),
             agent: self.exam.agent.clone(),
             against: against.clone(),
-            subject_changed: !matches!(baseline, Baseline::Old(old) if Version::of(old).is_the_same_as(Version::of(&self.exam.candidate.snapshot))),
+            subject_changed: !matches!(baseline, Baseline::Old(old) if SubjectVersion::of(old).is_the_same_as(SubjectVersion::of(&self.exam.candidate.snapshot))),
             covered: (differs || !any(&[Shift::Unknown])).then_some(differs),
             criteria,
         })
