@@ -12,6 +12,8 @@ mod lint;
 mod loading;
 mod report;
 
+mod gate;
+
 mod project;
 mod runner;
 

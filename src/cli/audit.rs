@@ -6,7 +6,7 @@ use jiff::{Span, Timestamp};
 
 use super::{Context, Exit, ui};
 use crate::error::Result;
-use crate::model::record::{Body, Version};
+use crate::gate::audit;
 use crate::report;
 use crate::rules::audit::LOOSENED;
 use crate::subject::Subject;
@@ -34,9 +34,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     if args.record && !context.require_person(&commands.line("audit --record")) {
         return Ok(Exit::Failure);
     }
-    let ledger = context.ledger(&project);
-    let audit =
-        project.audit(&ledger, &project.survey(&ledger, &project.policy(), &[]), args.since)?;
+    let audit = audit::since(&project, &context.ledger(&project), args.since)?;
     if args.markdown {
         ui::raw(&report::audit::markdown(&audit));
     } else {
@@ -58,8 +56,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         }
     }
     if args.record {
-        let about = Version { subject: "audit".to_owned(), ..Version::default() };
-        let file = project.record_now(about, Body::AuditRead(context.signature(&project, "")?))?;
+        let file = audit::record_as_read(&project, context.signature(&project, "")?)?;
         ui.aside(format!("Recorded as read, in {}.", project.root.relative(&file)));
     }
     ui.object(&audit);

@@ -95,7 +95,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
 
 /// What keeps the gate, or a clone, from seeing the whole project.
 fn check_sight(project: &Project) -> Vec<Diagnosis> {
-    match project.git().and_then(|_| project.unseen()) {
+    match project.git().and_then(|_| crate::gate::unseen::all(project)) {
         Err(error) => vec![problem("git", &error)],
         Ok(unseen) => {
             let warning = |it: Problem| {

@@ -125,7 +125,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         .chain(strays)
         .map(|problem| format!("{}: {}", problem.path, problem.error.one_line()))
         .collect();
-    let beyond = project.beyond_the_roots().unwrap_or_default().into_iter();
+    let beyond = crate::gate::unseen::beyond_the_roots(&project).unwrap_or_default().into_iter();
     let beyond = beyond.filter(|it| wanted(&it.path)).map(|it| it.error.one_line());
     let unreadable: Vec<_> = unreadable.into_iter().chain(beyond).collect();
     unreadable.iter().for_each(|warning| ui.warn(warning));

@@ -1,14 +1,11 @@
-use std::collections::BTreeMap;
-
-use serde_json::json;
+use serde::Serialize;
 
 use super::{Context, Exit, context};
 use crate::error::{Error, Result};
-use crate::model::record::{Body, Change, Record, Signature, Version};
-use crate::project::{Entry, Project};
+use crate::gate::review::{self, Review};
+use crate::model::record::{Change, Signature};
+use crate::project::Project;
 use crate::report::{Line, Tone, advice, moment};
-use crate::rules::history;
-use crate::rules::standing;
 use crate::store::ledger::Ledger;
 use crate::text::count;
 
@@ -33,6 +30,19 @@ pub struct Args {
     since: Option<String>,
 }
 
+#[derive(Serialize)]
+struct ReviewJson {
+    #[serde(flatten)]
+    review: Review,
+    accepted: bool,
+}
+
+#[derive(Serialize)]
+struct SetAsideJson<'a> {
+    subject: &'a str,
+    set_aside: Vec<String>,
+}
+
 pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let (project, ui) = (context.project()?, &context.ui);
     let commands = context.commands(&project.root);
@@ -45,37 +55,25 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     if args.accept && !context.require_person(&accept) {
         return Ok(Exit::Failure);
     }
-    let (past, differences) = match &args.since {
-        Some(name) => project
-            .require_git("--since")
-            .and_then(|git| project.differences(git, Some(&git.fork_point(name)?)))?,
-        None => project.uncommitted()?,
-    };
-    let changes = project.outstanding_changes(past.as_ref(), &differences, &ledger)?;
-    let (loosenings, allowed): (Vec<_>, Vec<_>) =
-        changes.into_iter().partition(|change| change.loosens);
-    let entries = project.survey(&ledger, &project.policy(), &differences);
-    let waivers: Vec<_> =
-        entries.iter().flat_map(|entry| unconfirmed_waivers(entry, &ledger)).collect();
+    let review = Review::gather(&project, &ledger, args.since.as_deref())?;
+    let Review { loosenings, waivers, allowed } = &review;
 
     ui.say_all(loosenings.iter().flat_map(before_and_after));
-    for (record, waiver) in &waivers {
-        let line = Line::headed(Tone::Doubtful, "Waived").and(Tone::Strong, &record.about.subject);
-        ui.say(line.plain(format!(" by an agent on {}: {}", moment(record.at), waiver.reason)));
+    for waiver in waivers {
+        let line = Line::headed(Tone::Doubtful, "Waived").and(Tone::Strong, &waiver.subject);
+        ui.say(line.plain(format!(" by an agent on {}: {}", moment(waiver.at), waiver.reason)));
     }
-    ui.say_all(
-        allowed
-            .iter()
-            .map(|change| Line::headed(Tone::Faint, "Allowed").plain(advice::summary(change))),
-    );
-    let waiting = loosenings.len() + waivers.len();
+    for change in allowed {
+        ui.say(Line::headed(Tone::Faint, "Allowed").plain(advice::summary(change)));
+    }
     let totals = [(loosenings.len(), "loosening"), (waivers.len(), "waiver")].into_iter();
     let totals = totals.filter(|(number, _)| *number > 0).map(|(number, noun)| count(number, noun));
     let totals = Vec::from_iter(totals).join(" and ");
-    if waiting == 0 {
+    let waiting = review.awaits_a_person();
+    if !waiting {
         ui.say("Nothing awaits a person.");
     } else if args.accept {
-        record_acceptance(&project, &signature, &loosenings, &waivers)?;
+        review.accept(&project, &signature)?;
         ui.say(
             Line::of(Tone::Good, "\nAccepted ")
                 .plain(format!("{totals}. Commit receipts/ with the change.")),
@@ -83,31 +81,8 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     } else {
         ui.next(&format!("\nTo accept {totals}, a person runs"), accept);
     }
-    let describe = |(record, waiver): &(&Record, &Signature)| json!({ "subject": record.about.subject, "at": record.at, "reason": waiver.reason });
-    ui.object(&json!({
-        "loosenings": loosenings,
-        "waivers": Vec::from_iter(waivers.iter().map(describe)),
-        "allowed": allowed,
-        "accepted": args.accept && waiting > 0,
-    }));
-    Ok(Exit::failure_if(waiting > 0 && !args.accept))
-}
-
-fn unconfirmed_waivers<'a>(entry: &Entry, ledger: &'a Ledger) -> Vec<(&'a Record, &'a Signature)> {
-    let Some(Ok(requirements)) =
-        entry.requirements.as_ref().filter(|_| entry.state() == standing::State::Waived)
-    else {
-        return Vec::new();
-    };
-    let records = ledger.of(&entry.subject.path);
-    let current = records.iter().filter(|record| {
-        record.about == requirements.version && !standing::is_confirmed(record, records)
-    });
-    current
-        .filter_map(|record| {
-            Some((record, record.waiver().filter(|waiver| waiver.agent_shell.is_some())?))
-        })
-        .collect()
+    ui.object(&ReviewJson { review, accepted: waiting && args.accept });
+    Ok(Exit::failure_if(waiting && !args.accept))
 }
 
 fn before_and_after(change: &Change) -> [Line; 3] {
@@ -124,29 +99,6 @@ fn before_and_after(change: &Change) -> [Line; 3] {
     ]
 }
 
-fn record_acceptance(
-    project: &Project,
-    signature: &Signature,
-    loosenings: &[Change],
-    waivers: &[(&Record, &Signature)],
-) -> Result<()> {
-    let mut by_subject = BTreeMap::<&str, (Vec<Change>, Vec<String>)>::new();
-    for change in loosenings {
-        by_subject.entry(&change.subject).or_default().0.push(change.clone());
-    }
-    for (record, _) in waivers {
-        by_subject.entry(&record.about.subject).or_default().1.push(record.id.clone());
-    }
-    for (subject, (loosenings, waivers)) in by_subject {
-        let about = Version { subject: subject.to_owned(), ..Version::default() };
-        project.record_now(
-            about,
-            Body::Acceptance { signature: signature.clone(), loosenings, waivers },
-        )?;
-    }
-    Ok(())
-}
-
 fn set_aside(
     context: &Context,
     project: &Project,
@@ -161,26 +113,17 @@ fn set_aside(
     ) {
         return Ok(Exit::Failure);
     }
-    let version = project.snapshot(subject)?.requirements().version;
-    let records = ledger.of(&subject.path);
-    let already = history::set_aside(records);
-    let red = records.iter().filter(|record| {
-        record.about.content == version.content
-            && !already.contains(&*record.id)
-            && record.receipt().is_some_and(|receipt| receipt.has_failure())
-    });
-    let receipts: Vec<_> = red.map(|record| record.id.clone()).collect();
+    let receipts = review::set_aside(project, ledger, subject, signature)?;
     if receipts.is_empty() {
         return Err(Error::new(format!("{} has no red run at its present content", subject.path))
             .hint(format!("see its history with `{}`", commands.on("status", &[&subject.path]))));
     }
-    context.ui.object(&json!({ "subject": subject.path, "set_aside": receipts }));
     let done = format!(
         "Set aside {} of {}. See where it stands",
         count(receipts.len(), "red run"),
         subject.path
     );
-    project.record_now(version, Body::SetAside { signature, receipts })?;
+    context.ui.object(&SetAsideJson { subject: &subject.path, set_aside: receipts });
     context.ui.next(&done, commands.on("status", &[&subject.path]));
     Ok(Exit::Success)
 }

@@ -1,19 +1,19 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::Serialize;
-use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
 use super::{Context, Exit};
 use crate::error::{Error, Result};
-use crate::model::record::{Body, Outcome, Record};
-use crate::project::Entry;
+use crate::gate::status::{self, ProjectStatus, SubjectStatus};
+use crate::gate::unseen;
+use crate::model::record::{Body, Change, Outcome, Record};
 use crate::report::terminal::tone;
 use crate::report::{Line, Tone, advice, length_of_time, moment};
 use crate::rules::audit::Debt;
 use crate::rules::history;
-use crate::rules::standing::State;
+use crate::rules::standing::SubjectState;
 use crate::text::{self, count};
 
 /// Show where each subject stands, or one subject's history
@@ -24,9 +24,30 @@ pub struct Args {
     target: Option<String>,
 }
 
+#[derive(Serialize)]
+struct StatusJson<'a> {
+    subjects: Vec<SubjectJson<'a>>,
+    loosenings: &'a [Change],
+}
+
+#[derive(Serialize)]
+struct SubjectJson<'a> {
+    path: &'a str,
+    state: SubjectState,
+    missing: &'a [String],
+    debts: Vec<&'a Debt>,
+    unplayable: &'a [String],
+    unloaded: bool,
+    agents: &'a BTreeSet<String>,
+    stand_ins: &'a BTreeSet<String>,
+    error: Option<String>,
+    /// Only with a target.
+    history: Option<Vec<HistoryItem>>,
+}
+
 /// One record in a subject's history.
 #[derive(Serialize)]
-struct Happening {
+struct HistoryItem {
     at: Timestamp,
     what: String,
     /// Of that run's own trials.
@@ -40,56 +61,61 @@ struct Happening {
 pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let (project, ui) = (context.project()?, &context.ui);
     let ledger = context.ledger(&project);
-    let mut entries = project.survey(&ledger, &project.policy(), &project.uncommitted()?.1);
-    let audit = project.audit(&ledger, &entries, Timestamp::now())?;
+    let ProjectStatus { subjects: mut statuses, audit, loosenings } =
+        status::of_project(&project, &ledger)?;
     let mut errors = Vec::new();
     match &args.target {
         Some(target) => {
             let wanted = project.resolve(target, &context.env.cwd)?;
-            entries.retain(|entry| wanted.iter().any(|subject| subject.path == entry.subject.path));
+            statuses
+                .retain(|status| wanted.iter().any(|subject| subject.path == status.subject.path));
         }
         None => errors.extend(project.inventory.orphans.iter().map(|orphan| &orphan.error)),
     }
 
-    let width = entries
+    let width = statuses
         .iter()
-        .map(|entry| entry.subject.path.width())
+        .map(|status| status.subject.path.width())
         .filter(|width| *width <= 70)
         .max()
         .unwrap_or_default();
     let mut subjects = Vec::new();
-    let mut counts = BTreeMap::<State, usize>::new();
-    for entry in &entries {
-        let (path, state) = (&entry.subject.path, entry.state());
-        let error =
-            entry.requirements.as_ref().and_then(|requirements| requirements.as_ref().err());
+    let mut counts = BTreeMap::<SubjectState, usize>::new();
+    for status in &statuses {
+        let SubjectStatus { subject, standing, state } = status;
+        let (path, state, error) = (&subject.path, *state, subject.error());
         let debts: Vec<_> =
             audit.debts().filter(|debt| debt.open && debt.subject == *path).collect();
         let history = args.target.is_some().then(|| history(ledger.of(path)));
         ui.say(
             Line::headed(state_tone(state), &state.to_string())
                 .column(Tone::Plain, path, width)
-                .plain(remarks(entry, &debts).join("; ")),
+                .plain(remarks(status, &debts).join("; ")),
         );
         ui.say_all(history.iter().flat_map(|history| history_lines(history)));
         *counts.entry(state).or_default() += 1;
         errors.extend(error);
-        subjects.push(json!({
-            "path": path, "state": state, "missing": entry.standing.missing, "debts": debts,
-            "unplayable": entry.standing.unplayable, "unloaded": entry.standing.unloaded,
-            "agents": entry.standing.agents, "stand_ins": entry.standing.stand_ins,
-            "error": error.map(Error::one_line), "history": history,
-        }));
+        subjects.push(SubjectJson {
+            path,
+            state,
+            missing: &standing.missing,
+            debts,
+            unplayable: &standing.unplayable,
+            unloaded: standing.unloaded,
+            agents: &standing.agents,
+            stand_ins: &standing.stand_ins,
+            error: error.map(Error::one_line),
+            history,
+        });
     }
     errors.iter().for_each(|error| ui.error(error));
-    project.unseen()?.iter().for_each(|problem| ui.warn(problem.error.one_line()));
-    let loosenings = project.session_loosenings(&ledger)?;
-    ui.object(&json!({ "subjects": subjects, "loosenings": loosenings }));
+    unseen::all(&project)?.iter().for_each(|problem| ui.warn(problem.error.one_line()));
+    ui.object(&StatusJson { subjects, loosenings: &loosenings });
 
     let tally: Vec<_> = counts.iter().map(|(state, number)| format!("{number} {state}")).collect();
     ui.say(format!(
         "\n{}{}{}.",
-        count(entries.len(), "subject"),
+        count(statuses.len(), "subject"),
         if tally.is_empty() { "" } else { ": " },
         tally.join(", ")
     ));
@@ -97,22 +123,22 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let targets = args.target.as_slice();
     for (applies, purpose, command) in [
         (
-            entries.iter().any(|entry| !entry.standing.unplayable.is_empty()),
+            statuses.iter().any(|status| !status.standing.unplayable.is_empty()),
             "See what to replace",
             commands.on("lint", targets),
         ),
         (
-            counts.contains_key(&State::Pending),
+            counts.contains_key(&SubjectState::Pending),
             "Run what is pending",
             commands.on("run --pending", targets),
         ),
         (
-            counts.contains_key(&State::Failed) || counts.contains_key(&State::Flaky),
+            counts.contains_key(&SubjectState::Failed) || counts.contains_key(&SubjectState::Flaky),
             "See why it is red",
             commands.on("run", targets),
         ),
         (
-            counts.contains_key(&State::Unexamined),
+            counts.contains_key(&SubjectState::Unexamined),
             "Run the unexamined too",
             commands.on("run", targets),
         ),
@@ -126,22 +152,25 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     Ok(if errors.is_empty() { Exit::Success } else { Exit::Usage })
 }
 
-fn state_tone(state: State) -> Tone {
+fn state_tone(state: SubjectState) -> Tone {
     match state {
-        State::Passed => Tone::Good,
-        State::Failed => Tone::Bad,
-        State::Flaky | State::Pending | State::Waived => Tone::Doubtful,
-        State::Unexamined | State::NoExam => Tone::Faint,
+        SubjectState::Passed => Tone::Good,
+        SubjectState::Failed => Tone::Bad,
+        SubjectState::Flaky | SubjectState::Pending | SubjectState::Waived => Tone::Doubtful,
+        SubjectState::Unexamined | SubjectState::NoExam => Tone::Faint,
     }
 }
 
-fn remarks(entry: &Entry, debts: &[&Debt]) -> Vec<String> {
+fn remarks(
+    SubjectStatus { subject, standing, state }: &SubjectStatus,
+    debts: &[&Debt],
+) -> Vec<String> {
     let mut remarks = Vec::new();
-    if !entry.standing.agents.is_empty() {
-        let agents = Vec::from_iter(entry.standing.agents.iter().map(String::as_str));
+    if !standing.agents.is_empty() {
+        let agents = Vec::from_iter(standing.agents.iter().map(String::as_str));
         remarks.push(format!("examined with {}", agents.join(" and ")));
     }
-    match (&entry.requirements, entry.standing.missing.len()) {
+    match (&subject.requirements, standing.missing.len()) {
         (Some(Err(_)), _) => remarks.push("its exam is broken".to_owned()),
         (Some(Ok(requirements)), _) if requirements.demands.is_empty() => {
             remarks.push("its exam has no scenario".to_owned())
@@ -150,16 +179,16 @@ fn remarks(entry: &Entry, debts: &[&Debt]) -> Vec<String> {
             .push(format!("{missing} of {} to run", count(requirements.demands.len(), "scenario"))),
         _ => {}
     }
-    if !entry.standing.covered {
-        remarks.extend(entry.standing.stand_ins.iter().map(|agent| advice::stand_in(agent)));
+    if !standing.covered {
+        remarks.extend(standing.stand_ins.iter().map(|agent| advice::stand_in(agent)));
     }
-    if let stuck @ 1.. = entry.standing.unplayable.len() {
+    if let stuck @ 1.. = standing.unplayable.len() {
         remarks.push(format!("{stuck} cannot be played as written"));
     }
-    if entry.standing.unloaded {
+    if standing.unloaded {
         remarks.push("no trial loaded it, so nothing examines its instructions".to_owned());
     }
-    if entry.standing.red.is_some() && !matches!(entry.state(), State::Failed | State::Flaky) {
+    if standing.red.is_some() && !matches!(state, SubjectState::Failed | SubjectState::Flaky) {
         remarks.push("a red result stands".to_owned());
     }
     remarks.extend(debts.iter().map(|debt| {
@@ -173,12 +202,12 @@ fn remarks(entry: &Entry, debts: &[&Debt]) -> Vec<String> {
     remarks
 }
 
-fn history(records: &[Record]) -> Vec<Happening> {
+fn history(records: &[Record]) -> Vec<HistoryItem> {
     let set_aside = history::set_aside(records);
     let mut last_run: Option<&Record> = None;
     let mut history = Vec::new();
     for record in records {
-        let mut happening = Happening {
+        let mut item = HistoryItem {
             at: record.at,
             what: String::new(),
             outcome: None,
@@ -186,17 +215,17 @@ fn history(records: &[Record]) -> Vec<Happening> {
             edited: false,
             set_aside: set_aside.contains(&*record.id),
         };
-        happening.what = match &record.body {
+        item.what = match &record.body {
             Body::Receipt(receipt) => {
                 let with =
                     |outcome| receipt.trials().filter(|trial| trial.outcome == outcome).count();
                 let (passed, failed) = (with(Outcome::Pass), with(Outcome::Fail));
-                happening.outcome = Some(if failed == 0 {
+                item.outcome = Some(if failed == 0 {
                     Outcome::Pass
                 } else {
                     receipt.outcome.unwrap_or(Outcome::Fail)
                 });
-                happening.edited =
+                item.edited =
                     last_run.replace(record).is_some_and(|last| last.about != record.about);
                 format!(
                     "{passed} of {} passed, with {}",
@@ -215,19 +244,19 @@ fn history(records: &[Record]) -> Vec<Happening> {
             }
             Body::AuditRead(_) => continue,
         };
-        history.push(happening);
+        history.push(item);
     }
     history
 }
 
-fn history_lines(history: &[Happening]) -> Vec<Line> {
+fn history_lines(history: &[HistoryItem]) -> Vec<Line> {
     let mut last = None;
-    let line = |happening: &Happening| {
-        let line = Line::of(Tone::Faint, format!("           {}  ", moment(happening.at)));
-        let Some(outcome) = happening.outcome else {
-            return line.plain(text::brief(&happening.what, 200));
+    let line = |item: &HistoryItem| {
+        let line = Line::of(Tone::Faint, format!("           {}  ", moment(item.at)));
+        let Some(outcome) = item.outcome else {
+            return line.plain(text::brief(&item.what, 200));
         };
-        let since = match (last.replace(outcome), happening.edited) {
+        let since = match (last.replace(outcome), item.edited) {
             (None, _) => "first run",
             (_, true) => "after an edit",
             (Some(before), false) if before.is_red() && !outcome.is_red() => {
@@ -235,9 +264,9 @@ fn history_lines(history: &[Happening]) -> Vec<Line> {
             }
             (_, false) => "no edit",
         };
-        let aside = if happening.set_aside { "; set aside" } else { "" };
+        let aside = if item.set_aside { "; set aside" } else { "" };
         line.column(tone(outcome), &outcome.to_string(), 5)
-            .plain(format!("{} ({since}{aside})", happening.what))
+            .plain(format!("{} ({since}{aside})", item.what))
     };
     history.iter().map(line).collect()
 }

@@ -1,8 +1,9 @@
+use serde::Serialize;
+
 use super::{Context, Exit, context};
 use crate::error::Result;
-use crate::model::record::Body;
+use crate::gate::review;
 use crate::report::{Line, Tone};
-use crate::rules::standing;
 
 /// Let a subject through the gate without a pass, for its present content only
 #[derive(clap::Args)]
@@ -15,27 +16,28 @@ pub struct Args {
     reason: String,
 }
 
+#[derive(Serialize)]
+struct WaiveJson<'a> {
+    subject: &'a str,
+    /// `None` where there is nothing to waive.
+    record: Option<&'a str>,
+}
+
 pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let (project, ui) = (context.project()?, &context.ui);
     let subject = project.resolve_one(&args.target, &context.env.cwd)?;
     if !subject.has_exam() {
         return Err(context::no_exam(subject));
     }
-    let requirements = project.snapshot(subject)?.requirements();
-    let policy =
-        standing::Policy { agents: project.config.agent.names.clone(), ..project.policy() };
-    if standing::assess(&requirements, context.ledger(&project).of(&subject.path), &policy)
-        .state(true)
-        == standing::State::Passed
-    {
-        ui.say(format!("{} passes its exam as it is, so there is nothing to waive.", subject.path));
-        ui.object(&serde_json::json!({ "subject": subject.path, "record": null }));
-        return Ok(Exit::Success);
-    }
     let signature = context.signature(&project, &args.reason)?;
     let by_agent = signature.agent_shell.is_some();
-    let record =
-        project.root.relative(&project.record_now(requirements.version, Body::Waiver(signature))?);
+    let file = review::waive(&project, &context.ledger(&project), subject, signature)?;
+    let record = file.map(|file| project.root.relative(&file));
+    ui.object(&WaiveJson { subject: &subject.path, record: record.as_deref() });
+    let Some(record) = record else {
+        ui.say(format!("{} passes its exam as it is, so there is nothing to waive.", subject.path));
+        return Ok(Exit::Success);
+    };
     let commands = context.commands(&project.root);
     ui.say(
         Line::of(Tone::Doubtful, "Waived ")
@@ -48,6 +50,5 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         );
     }
     ui.next("It stays in the audit until it passes", commands.on("run", &[&subject.path]));
-    ui.object(&serde_json::json!({ "subject": subject.path, "record": record }));
     Ok(Exit::Success)
 }

@@ -8,16 +8,16 @@ use super::Visit;
 use crate::config::Config;
 use crate::digest;
 use crate::error::{Error, Result};
+use crate::gate::{self, Assessment, Scope};
 use crate::git::Git;
 use crate::model::key::Key;
 use crate::model::record::{Body, Change, Outcome, Record, Verdict, Version};
-use crate::project::unseen;
 use crate::protected;
 use crate::report::advice;
 use crate::root::is_absent;
 use crate::rules::audit::{Logged, Resolution};
 use crate::rules::ratchet::Terms;
-use crate::rules::standing::{self, Objection, Policy, Requirements, State};
+use crate::rules::standing::{Objection, Requirements, SubjectState};
 use crate::store::ledger::{self, Ledger};
 use crate::store::log;
 use crate::subject::{Ignored, Inventory, Snapshot};
@@ -106,49 +106,56 @@ impl Hearing {
             self.settled.push((about, Resolution::Undone, None));
             return Ok(());
         }
-        let requirements = match self.read_again(path) {
-            Ok(requirements) => requirements,
+        let requirements = self.read_again(path);
+        match &requirements {
+            Ok(requirements) => about = requirements.version.clone(),
             // The user is told why it is out of sight.
-            Err(_) if self.desk.index.cannot_see(path) => {
-                return Ok(());
-            }
-            Err(error) if error.outage => return Err(error),
-            Err(error) if pending.broke_it => {
-                let broken =
-                    Objection::Broken { subject: path.to_owned(), error: error.one_line() };
-                self.objections.push((broken, about));
-                return Ok(());
-            }
+            Err(_) if self.desk.index.cannot_see(path) => return Ok(()),
+            Err(error) if error.outage || pending.broke_it => {}
             // No command could clear a refusal for what somebody else broke.
             Err(error) => {
                 let message =
                     format!("{path} was edited, but cannot be examined: {}", error.message);
-                self.troubles.push(Error { message, ..error });
+                self.troubles.push(Error { message, ..error.clone() });
                 return Ok(());
             }
+        }
+        let ledger = match requirements {
+            Ok(_) => Ledger::read_for(&root.receipts(), path, &about.content),
+            Err(_) => Ledger::read_kept(&root.receipts(), path),
         };
-        about = requirements.version.clone();
-        let ledger = Ledger::read_for(&root.receipts(), path, &about.content);
+        let Assessment { standing, objections } = gate::assess(
+            &Scope::Session,
+            &root,
+            &self.config,
+            path,
+            requirements.as_ref(),
+            &ledger,
+        )?;
         for (file, why) in &ledger.rejected {
             self.ignored.push(format!("{} is ignored: {why}", root.relative(file)));
         }
-        let hidden = unseen::hidden_failures(&root, &root.receipts(), &ledger);
-        self.troubles.extend(hidden.into_iter().map(|problem| problem.error));
-        let gate = &self.config.gate;
-        let policy = Policy { tags: gate.tags.clone(), ..self.config.policy() };
-        let standing = standing::assess(&requirements, ledger.of(path), &policy);
-        if standing.unloaded && standing.state(true) == State::Passed {
+        let mut own = None;
+        for objection in objections {
+            match objection {
+                Objection::Unseen { error, .. } => self.troubles.push(Error::new(error)),
+                objection => own = Some(objection),
+            }
+        }
+        if standing.unloaded && standing.state(true) == SubjectState::Passed {
             self.unloaded.push(path.to_owned());
         }
-        match (standing.objection(path, gate.require), standing.state(true)) {
+        match (own, standing.state(true)) {
             (Some(_), _)
-                if pending.left != about.fingerprint && self.answered_for(path, &pending.left) =>
+                if requirements.is_ok()
+                    && pending.left != about.fingerprint
+                    && self.answered_for(path, &pending.left) =>
             {
                 self.settled.push((about, Resolution::Undone, None));
             }
             (Some(objection), _) => self.objections.push((objection, about)),
-            (None, State::Passed) => self.settled.push((about, Resolution::Passed, None)),
-            (None, State::Waived) => self.settled.push((about, Resolution::Waived, None)),
+            (None, SubjectState::Passed) => self.settled.push((about, Resolution::Passed, None)),
+            (None, SubjectState::Waived) => self.settled.push((about, Resolution::Waived, None)),
             (None, _) => self.settled.push((about, Resolution::ReleasedOnRed, standing.red)),
         }
         Ok(())

@@ -1,20 +1,15 @@
-//! A root with its settings and subjects: where the gate's inputs are gathered.
+//! A root with its settings, its subjects and its repository.
 
-pub mod loosening;
-mod past;
-mod staging;
-mod survey;
+mod differences;
+mod reach;
 mod target;
-pub mod unseen;
 
 use std::cell::OnceCell;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-pub use self::past::{Difference, Past};
-pub use self::staging::Likeness;
-pub use self::survey::Entry;
+pub use self::differences::Difference;
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::git::{Checkout, Git};
@@ -74,7 +69,7 @@ impl Project {
         Surroundings::read(&self.root, self.ignored()?, snapshot, &exams)
     }
 
-    fn ignored(&self) -> Result<&Ignored> {
+    pub fn ignored(&self) -> Result<&Ignored> {
         if let Some(ignored) = self.ignored.get() {
             return Ok(ignored);
         }
@@ -82,7 +77,7 @@ impl Project {
         Ok(self.ignored.get_or_init(|| asked))
     }
 
-    fn checkout(&self) -> Result<&Checkout> {
+    pub fn checkout(&self) -> Result<&Checkout> {
         if let Some(checkout) = self.checkout.get() {
             return Ok(checkout);
         }

@@ -127,7 +127,7 @@ pub struct Note {
     pub message: String,
 }
 
-pub struct Books<'a> {
+pub struct AuditInput<'a> {
     /// By subject, oldest first.
     pub records: &'a HashMap<String, Vec<Record>>,
     pub log: Option<&'a [LogEntry]>,
@@ -140,9 +140,9 @@ pub struct Books<'a> {
     pub now: Timestamp,
 }
 
-/// The books, with the times that every debt is held against.
-struct Accounts<'a> {
-    books: &'a Books<'a>,
+/// The input, with the times that every debt is held against.
+struct RunTimes<'a> {
+    input: &'a AuditInput<'a>,
     /// By subject, oldest first.
     runs: HashMap<&'a str, Vec<Timestamp>>,
     passes: HashMap<&'a str, Vec<Timestamp>>,
@@ -150,15 +150,15 @@ struct Accounts<'a> {
 
 impl Audit {
     /// What happened from `since` on, and every debt that is still open, however old.
-    pub fn new(books: &Books, since: Timestamp) -> Self {
+    pub fn new(input: &AuditInput, since: Timestamp) -> Self {
         let mut audit = Self { since, ..Self::default() };
-        let mut records: Vec<_> = books.records.values().flatten().collect();
+        let mut records: Vec<_> = input.records.values().flatten().collect();
         records.sort_by_key(|record| record.at);
-        let accounts = Accounts::new(books);
+        let times = RunTimes::new(input);
         for record in records {
-            audit.add_record(&accounts, record);
+            audit.add_record(&times, record);
         }
-        audit.add_log(&accounts);
+        audit.add_log(&times);
         for debts in [
             &mut audit.waivers,
             &mut audit.auto_releases,
@@ -177,33 +177,27 @@ impl Audit {
             .flatten()
     }
 
-    fn add_record(&mut self, accounts: &Accounts, record: &Record) {
-        let (books, subject, at) = (accounts.books, &record.about.subject, record.at);
+    fn add_record(&mut self, times: &RunTimes, record: &Record) {
+        let (input, subject, at) = (times.input, &record.about.subject, record.at);
         match &record.body {
             Body::Waiver(Signature { by, reason, agent_shell }) => self.waivers.push(Debt {
                 agent_shell: agent_shell.clone(),
                 confirmed: agent_shell
                     .as_ref()
-                    .map(|_| standing::is_confirmed(record, books.of(subject))),
-                ..accounts.debt("waiver", subject, at, by, reason)
+                    .map(|_| standing::is_confirmed(record, input.of(subject))),
+                ..times.debt("waiver", subject, at, by, reason)
             }),
             Body::AutoRelease { session, cause } => {
-                let mut debt = accounts.debt("auto-release", subject, at, session, cause);
+                let mut debt = times.debt("auto-release", subject, at, session, cause);
                 // Passing an exam that was loosened settles nothing.
-                if cause.contains(LOOSENED) && books.loosened.contains(subject) {
-                    (debt.open, debt.open_seconds) = (true, books.now.duration_since(at).as_secs());
+                if cause.contains(LOOSENED) && input.loosened.contains(subject) {
+                    (debt.open, debt.open_seconds) = (true, input.now.duration_since(at).as_secs());
                 }
                 self.auto_releases.push(debt);
             }
             Body::RedRelease { session, outcome } => {
                 let reason = if *outcome == Outcome::Flaky { "flaky" } else { "failed" };
-                self.red_releases.push(accounts.debt(
-                    "release on red",
-                    subject,
-                    at,
-                    session,
-                    reason,
-                ));
+                self.red_releases.push(times.debt("release on red", subject, at, session, reason));
             }
             Body::Acceptance { signature, loosenings, .. } if at >= self.since => {
                 self.loosenings.extend(loosenings.iter().map(|change| Accepted {
@@ -222,8 +216,8 @@ impl Audit {
         }
     }
 
-    fn add_log(&mut self, accounts: &Accounts) {
-        let Some(log) = accounts.books.log else { return };
+    fn add_log(&mut self, times: &RunTimes) {
+        let Some(log) = times.input.log else { return };
         let mut unresolved = HashMap::<&str, Vec<usize>>::new();
         for LogEntry { at, session, what, .. } in log {
             let (at, recent) = (*at, *at >= self.since);
@@ -240,9 +234,7 @@ impl Audit {
                     }
                 }
                 Logged::Deferred { subjects, reason } => self.deferrals.extend(
-                    subjects
-                        .iter()
-                        .map(|path| accounts.debt("deferral", path, at, session, reason)),
+                    subjects.iter().map(|path| times.debt("deferral", path, at, session, reason)),
                 ),
                 Logged::FailedCriterionChanged { subject, scenario, criterion } if recent => {
                     let message = format!("`{criterion}` in `{scenario}` failed, and was changed");
@@ -262,22 +254,22 @@ impl Audit {
     }
 }
 
-impl Books<'_> {
+impl AuditInput<'_> {
     fn of(&self, subject: &str) -> &[Record] {
         self.records.get(subject).map_or(&[], Vec::as_slice)
     }
 }
 
-impl<'a> Accounts<'a> {
-    fn new(books: &'a Books<'a>) -> Self {
-        let times = |is_wanted: &dyn Fn(&Record) -> bool| {
+impl<'a> RunTimes<'a> {
+    fn new(input: &'a AuditInput<'a>) -> Self {
+        let times_of = |is_wanted: &dyn Fn(&Record) -> bool| {
             let of = |records: &[Record]| {
                 records.iter().filter(|it| is_wanted(it)).map(|record| record.at).collect()
             };
-            books.records.iter().map(|(subject, records)| (subject.as_str(), of(records))).collect()
+            input.records.iter().map(|(subject, records)| (subject.as_str(), of(records))).collect()
         };
-        let runs = times(&|record| books.policy.receipt(record).is_some());
-        Self { books, runs, passes: times(&|record| books.policy.is_a_pass(record)) }
+        let runs = times_of(&|record| input.policy.receipt(record).is_some());
+        Self { input, runs, passes: times_of(&|record| input.policy.is_a_pass(record)) }
     }
 
     fn debt(&self, kind: &'static str, subject: &str, at: Timestamp, by: &str, why: &str) -> Debt {
@@ -285,9 +277,9 @@ impl<'a> Accounts<'a> {
             let times = times.get(subject).map_or(&[][..], Vec::as_slice);
             &times[times.partition_point(|time| *time <= at)..]
         });
-        let open = passes.is_empty() && self.books.unsettled.contains(subject);
+        let open = passes.is_empty() && self.input.unsettled.contains(subject);
         let until =
-            if open { self.books.now } else { *passes.first().or(runs.last()).unwrap_or(&at) };
+            if open { self.input.now } else { *passes.first().or(runs.last()).unwrap_or(&at) };
         Debt {
             kind,
             subject: subject.to_owned(),

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::error::Error;
 use crate::model::record::{Body, Change, Outcome, Receipt, Record, Version};
 use crate::rules::history::{Demand, History};
 
@@ -104,7 +105,7 @@ pub struct Standing {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-pub enum State {
+pub enum SubjectState {
     Passed,
     Failed,
     Flaky,
@@ -115,7 +116,7 @@ pub enum State {
 }
 
 /// Why the gate stays shut.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(tag = "cause", rename_all = "kebab-case")]
 pub enum Objection {
     NoReceipt {
@@ -225,14 +226,14 @@ pub fn is_confirmed(waiver: &Record, records: &[Record]) -> bool {
 
 impl Standing {
     /// `changed`: the subject is on a session's list, differs from HEAD or was examined otherwise.
-    pub fn state(&self, changed: bool) -> State {
+    pub fn state(&self, changed: bool) -> SubjectState {
         match self.red {
-            None if self.covered => State::Passed,
-            _ if self.waived => State::Waived,
-            Some(Outcome::Flaky) if self.covered => State::Flaky,
-            Some(_) if self.covered => State::Failed,
-            _ if changed => State::Pending,
-            _ => State::Unexamined,
+            None if self.covered => SubjectState::Passed,
+            _ if self.waived => SubjectState::Waived,
+            Some(Outcome::Flaky) if self.covered => SubjectState::Flaky,
+            Some(_) if self.covered => SubjectState::Failed,
+            _ if changed => SubjectState::Pending,
+            _ => SubjectState::Unexamined,
         }
     }
 
@@ -240,9 +241,9 @@ impl Standing {
     pub fn objection(&self, subject: &str, require: Require) -> Option<Objection> {
         let subject = subject.to_owned();
         match (self.state(true), self.red) {
-            (State::Passed | State::Waived, _) => None,
+            (SubjectState::Passed | SubjectState::Waived, _) => None,
             _ if self.unconfirmed_waiver => Some(Objection::UnconfirmedWaiver { subject }),
-            (State::Failed | State::Flaky, Some(outcome)) => {
+            (SubjectState::Failed | SubjectState::Flaky, Some(outcome)) => {
                 (require == Require::Pass).then_some(Objection::Red { subject, outcome })
             }
             _ if self.missing.is_empty() => Some(Objection::EmptyExam { subject }),
@@ -258,6 +259,14 @@ impl Standing {
 }
 
 impl Objection {
+    pub fn broken(subject: &str, error: &Error) -> Self {
+        Self::Broken { subject: subject.to_owned(), error: error.one_line() }
+    }
+
+    pub fn unseen(path: &str, error: &Error) -> Self {
+        Self::Unseen { subject: path.to_owned(), error: error.one_line() }
+    }
+
     pub fn subject(&self) -> &str {
         match self {
             Self::NoReceipt { subject, .. }

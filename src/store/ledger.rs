@@ -3,6 +3,7 @@
 //! Passing receipts lie in a folder for each subject, named by content, so that the stop hook opens
 //! only the few that can matter. All other records lie in flat folders, where a deletion shows.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -13,6 +14,7 @@ use super::slug;
 use crate::digest;
 use crate::error::{Error, Result};
 use crate::model::record::{Body, Record, SCHEMA};
+use crate::subject::probe;
 use crate::text::{self, MIB};
 
 const PASSED: &str = "passed";
@@ -34,11 +36,14 @@ pub struct Ledger {
     pub rejected: Vec<(PathBuf, String)>,
     /// The file of each record, by its id.
     pub files: HashMap<String, PathBuf>,
+    /// The folder that the runs were read from.
+    runs: PathBuf,
+    hidden_failures: OnceCell<Vec<(PathBuf, Error)>>,
 }
 
 impl Ledger {
     pub fn read_all(dir: &Path) -> Self {
-        let mut ledger = Self::default();
+        let mut ledger = Self { runs: dir.to_owned(), ..Self::default() };
         ledger.add(json_files(dir), |_| true);
         ledger
     }
@@ -63,7 +68,7 @@ impl Ledger {
             });
         }
         files.retain(|file| is_json(file));
-        let mut ledger = Self::default();
+        let mut ledger = Self { runs: dir.to_owned(), ..Self::default() };
         ledger.add(files, |record| record.about.subject == subject);
         ledger
     }
@@ -84,6 +89,18 @@ impl Ledger {
 
     pub fn of(&self, subject: &str) -> &[Record] {
         self.records.get(subject).map_or(&[], Vec::as_slice)
+    }
+
+    /// The red receipts that could not be opened, or their folder, and why not.
+    pub fn hidden_failures(&self) -> &[(PathBuf, Error)] {
+        self.hidden_failures.get_or_init(|| {
+            let is_red = |file: &&PathBuf| file.parent().is_some_and(|it| it.ends_with(FAILED));
+            let files = self.rejected.iter().map(|(file, _)| file).filter(is_red);
+            let why = |file: &Path| text::read_bytes(file, RECORD_LIMIT).err();
+            let files = files.filter_map(|file| Some((file.clone(), why(file)?)));
+            let folder = self.runs.join(FAILED);
+            files.chain(probe(&folder).err().map(|why| (folder, why))).collect()
+        })
     }
 
     fn add(&mut self, files: Vec<PathBuf>, wanted: impl Fn(&Record) -> bool) {

@@ -6,11 +6,11 @@ use super::Args;
 use crate::agent;
 use crate::cli::Context;
 use crate::error::{Error, Result};
-use crate::project::{Past, Project};
-use crate::rules::standing::{Policy, State};
+use crate::gate::status;
+use crate::past::Past;
+use crate::project::Project;
 use crate::runner::{Baseline, Candidate, Plan, Selection};
 use crate::store::ledger::Ledger;
-use crate::store::runs;
 use crate::subject::{Snapshot, Subject};
 
 /// The plan, and the broken exams that were reported and left out of it.
@@ -104,8 +104,7 @@ fn subjects<'a>(args: &Args, context: &Context, project: &'a Project) -> Result<
         project.inventory.subjects.iter().filter(|subject| subject.can_be_run()).collect()
     };
     if let Some(name) = &args.since {
-        let git = project.require_git("--since")?;
-        let (_, differences) = project.differences(git, Some(&git.fork_point(name)?))?;
+        let (_, differences) = project.differences_since(name)?;
         let changed: BTreeSet<_> = differences.iter().map(|difference| &difference.path).collect();
         subjects.retain(|subject| changed.contains(&subject.path));
     } else if subjects.is_empty() && !args.pending && project.inventory.orphans.is_empty() {
@@ -120,18 +119,7 @@ fn due(args: &Args, project: &Project, ledger: &Ledger) -> Result<Option<BTreeSe
     if !args.pending || !args.targets.is_empty() || args.since.is_some() {
         return Ok(None);
     }
-    let unfinished = runs::unfinished(&project.root);
-    let policy = Policy {
-        agents: [&args.agent[..], &project.config.agent.names].concat(),
-        ..project.policy()
-    };
-    let entries = project.survey(ledger, &policy, &project.uncommitted()?.1).into_iter();
-    let due = entries.filter(|entry| match entry.state() {
-        State::Pending | State::Failed | State::Flaky => true,
-        State::Unexamined => unfinished.contains(&entry.subject.path),
-        State::Passed | State::Waived | State::NoExam => false,
-    });
-    Ok(Some(due.map(|entry| entry.subject.path.clone()).collect()))
+    status::due(project, ledger, &args.agent).map(Some)
 }
 
 /// A subject that did not exist yet is compared with nothing.

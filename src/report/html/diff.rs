@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use similar::{ChangeTag, TextDiff};
 
 use crate::model::record::Record;
-use crate::project::{Past, Project};
+use crate::past::Past;
+use crate::project::Project;
 use crate::redact::Redactor;
 use crate::report::moment;
 use crate::store::copies::{self, Texts};

@@ -95,8 +95,7 @@ pub fn page(run: &RunSummary, project: &Project, redactor: &Redactor) -> Result<
             findings: group.exams.iter().flat_map(|exam| results::findings(exam)).collect(),
         });
     }
-    let entries = project.survey(&ledger, &project.policy(), &[]);
-    let audit = project.audit(&ledger, &entries, Timestamp::now() - AUDIT_SPAN)?;
+    let audit = crate::gate::audit::since(project, &ledger, Timestamp::now() - AUDIT_SPAN)?;
     let page = Page {
         run,
         facts: facts(run),

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use super::Project;
 use crate::error::Result;
 use crate::git::{Git, Paths};
-use crate::past::reading_of;
-pub use crate::past::{Past, Reading, paths_of};
+use crate::past::{Past, Reading, paths_of, reading_of};
 use crate::root::{self, Root, SETTINGS};
 use crate::subject::plugin::is_manifest;
 use crate::subject::{Inventory, Snapshot, Subject};
@@ -35,6 +34,20 @@ impl Past {
 }
 
 impl Project {
+    /// HEAD, and what differs from it. Outside git, nothing does.
+    pub fn uncommitted(&self) -> Result<(Option<Past>, Vec<Difference>)> {
+        match self.git()? {
+            Some(git) => self.differences(git, git.head()?.as_deref()),
+            None => Ok((None, Vec::new())),
+        }
+    }
+
+    /// The commit where the branch left `name`, and what differs from it.
+    pub fn differences_since(&self, name: &str) -> Result<(Option<Past>, Vec<Difference>)> {
+        let git = self.require_git("--since")?;
+        self.differences(git, Some(&git.fork_point(name)?))
+    }
+
     /// The subjects that differ from `commit`'s, and that commit. `None` stands for no commit yet.
     pub fn differences(
         &self,

@@ -1,0 +1,18 @@
+//! The gate: what it is asked, what it answers, and the ways that a person has round it.
+//!
+//! This gathers the inputs from the disk and from git, and [`crate::rules`] decides.
+
+mod assess;
+pub mod audit;
+mod baseline;
+mod check;
+pub mod prune;
+pub mod review;
+mod scope;
+mod staged;
+pub mod status;
+pub mod unseen;
+
+pub use self::assess::{Assessment, assess};
+pub use self::check::{Answer, CheckedSubject, check};
+pub use self::scope::Scope;
