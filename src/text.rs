@@ -96,3 +96,12 @@ pub fn count(number: usize, noun: &str) -> String {
 pub fn shell_word(word: &str) -> String {
     shlex::try_quote(&word.replace('\0', "")).map(Cow::into_owned).unwrap_or_default()
 }
+
+/// "a", "a or b", "a, b or c".
+pub fn either<S: AsRef<str>>(choices: impl IntoIterator<Item = S>) -> String {
+    let choices: Vec<_> = choices.into_iter().map(|choice| choice.as_ref().to_owned()).collect();
+    match choices.split_last() {
+        Some((last, others @ [_, ..])) => format!("{} or {last}", others.join(", ")),
+        _ => choices.concat(),
+    }
+}

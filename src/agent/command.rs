@@ -18,7 +18,7 @@ use crate::subject::Kind;
 use crate::subject::plugin::ROOT_VARIABLE;
 use crate::{json, text};
 
-pub static LAUNCHER: Launcher = Launcher { name: "command", program: None, build };
+pub static LAUNCHER: Launcher = Launcher { name: "command", cli: None, build };
 
 struct CommandAgent {
     argv: Vec<String>,
@@ -108,7 +108,10 @@ impl Agent for CommandAgent {
             has_question_tool,
             knows_plugin_root: true,
             imports: Imports::Followed,
-            ..Abilities::default()
+            loads_plugins: false,
+            runs_hooks: false,
+            limits_tools: false,
+            limits_turns: false,
         }
     }
 

@@ -3,18 +3,25 @@
 use serde_json::{Value, json};
 
 use super::headless::home::HomeBuilder;
-use super::headless::{self, CallOutcome, HeadlessCli, Turn, TurnReading, disarm, shell};
-use super::{Launcher, content_text};
+use super::headless::{
+    self, CallOutcome, HeadlessCli, StreamFormat, Turn, TurnReading, disarm, shell,
+};
+use super::{CliPackage, Imports, Launcher, content_text};
 use crate::error::Result;
 use crate::formats::settings;
+use crate::host::copilot::{HOME, HOST};
 use crate::model::transcript::{Role, Usage};
 use crate::process::{Output, Variables};
 use crate::subject::Kind;
 
-pub static LAUNCHER: Launcher = Launcher {
-    name: "copilot",
-    program: Some((Copilot::PROGRAM, "npm install -g @github/copilot")),
-    build: headless::build::<Copilot>,
+pub static LAUNCHER: Launcher =
+    Launcher { name: HOST.name, cli: Some(&PACKAGE), build: headless::build::<Copilot> };
+
+static PACKAGE: CliPackage = CliPackage {
+    host: &HOST,
+    install: "npm install -g @github/copilot",
+    npm: &["@github/copilot"],
+    login_keys: &["COPILOT_GITHUB_TOKEN"],
 };
 
 /// Its stream has no token counts.
@@ -33,9 +40,12 @@ const KEPT: &[&str] = &["model", "effortLevel", "contextTier", "storeTokenPlaint
 struct Copilot;
 
 impl HeadlessCli for Copilot {
-    const TITLE: &str = "Copilot CLI";
-    const PROGRAM: &str = "copilot";
-    const LOG_IN: &str = "run `copilot login`, or set COPILOT_GITHUB_TOKEN";
+    const STREAM: StreamFormat = StreamFormat {
+        host: &HOST,
+        log_in: "run `copilot login`, or set COPILOT_GITHUB_TOKEN",
+        read,
+        read_log: None,
+    };
     const VARIABLES: &[&[&str]] = &[&[
         "COPILOT_PROVIDER_*",
         "COPILOT_MODEL",
@@ -47,14 +57,18 @@ impl HeadlessCli for Copilot {
         "GITHUB_TOKEN",
     ]];
     const SWITCHES: &[(&str, &str)] = &[("COPILOT_AUTO_UPDATE", "false")];
+    const SKILLS: &str = ".agents/skills";
     const COMMANDS: &str = ".claude/commands";
     const SUBAGENTS: &str = ".github/agents";
-    const PICKS: &[Kind] = &[Kind::Skill, Kind::Command, Kind::Subagent];
+    const RULE_FILE: &str = "AGENTS.md";
+    const IMPORTS: Imports = Imports::Ignored;
+    const LIMITS_TURNS: bool = true;
     const LOADS_PLUGINS: bool = true;
+    const PICKS: &[Kind] = &[Kind::Skill, Kind::Command, Kind::Subagent];
     const SHOWS_SUBAGENTS: bool = true;
 
     fn prepare_home(home: &mut HomeBuilder) -> Result<Self> {
-        let own = home.own_folder("COPILOT_HOME", ".copilot");
+        let own = home.own_folder(HOME);
         let state = settings::read(&own.join("config.json"))?;
         home.write_json(".copilot/config.json", &settings::keep(&state, LOGIN));
         let mut kept = settings::keep(&state, KEPT);
@@ -93,43 +107,7 @@ impl HeadlessCli for Copilot {
         args
     }
 
-    fn read(line: &Value, reading: &mut TurnReading) -> bool {
-        let data = &line["data"];
-        let main_thread = data["parentToolCallId"].is_null() && line["agentId"].is_null();
-        match line["type"].as_str().unwrap_or_default() {
-            "assistant.message" if main_thread => {
-                reading.replied();
-                reading.note_model(&data["model"]);
-                reading.say(&data["content"]);
-            }
-            "tool.execution_start" => {
-                let name = data["toolName"].as_str().unwrap_or_default();
-                let role = if data["mcpServerName"].is_string() { Role::Mcp } else { role(name) };
-                reading.start_call(&data["toolCallId"], role, name, data["arguments"].clone());
-            }
-            "tool.execution_complete" => {
-                let output = data["error"].get("message").unwrap_or(&data["result"]["content"]);
-                let exit = data["shellExecution"]["exitCode"].as_i64().unwrap_or(0);
-                let output = content_text(output);
-                let outcome = match data["error"]["code"].as_str() {
-                    _ if data["success"] == true || exit != 0 => CallOutcome::of_exit(exit == 0),
-                    Some("denied" | "rejected") => CallOutcome::Refused,
-                    _ => CallOutcome::of_error(&output, &["Tool '"]),
-                };
-                reading.end_call(&data["toolCallId"], output, outcome);
-            }
-            "model.call_failure" if main_thread && data["source"] == "top_level" => {
-                reading.fail(&data["errorMessage"], &data["statusCode"]);
-                reading.retrying();
-            }
-            "session.error" => reading.fail(&data["message"], &data["statusCode"]),
-            "result" => {
-                reading.note_session(&line["sessionId"]);
-                reading.finished = true;
-            }
-            "user.message" => {}
-            _ => return false,
-        }
+    fn shows_descriptions(&self, _args: &[String]) -> bool {
         true
     }
 
@@ -142,6 +120,46 @@ impl HeadlessCli for Copilot {
             reading.spend(&[&usage["inputTokens"]], &[&usage["outputTokens"]], &Value::Null);
         }
     }
+}
+
+fn read(line: &Value, reading: &mut TurnReading) -> bool {
+    let data = &line["data"];
+    let main_thread = data["parentToolCallId"].is_null() && line["agentId"].is_null();
+    match line["type"].as_str().unwrap_or_default() {
+        "assistant.message" if main_thread => {
+            reading.replied();
+            reading.note_model(&data["model"]);
+            reading.say(&data["content"]);
+        }
+        "tool.execution_start" => {
+            let name = data["toolName"].as_str().unwrap_or_default();
+            let role = if data["mcpServerName"].is_string() { Role::Mcp } else { role(name) };
+            reading.start_call(&data["toolCallId"], role, name, data["arguments"].clone());
+        }
+        "tool.execution_complete" => {
+            let output = data["error"].get("message").unwrap_or(&data["result"]["content"]);
+            let exit = data["shellExecution"]["exitCode"].as_i64().unwrap_or(0);
+            let output = content_text(output);
+            let outcome = match data["error"]["code"].as_str() {
+                _ if data["success"] == true || exit != 0 => CallOutcome::of_exit(exit == 0),
+                Some("denied" | "rejected") => CallOutcome::Refused,
+                _ => CallOutcome::of_error(&output, &["Tool '"]),
+            };
+            reading.end_call(&data["toolCallId"], output, outcome);
+        }
+        "model.call_failure" if main_thread && data["source"] == "top_level" => {
+            reading.fail(&data["errorMessage"], &data["statusCode"]);
+            reading.retrying();
+        }
+        "session.error" => reading.fail(&data["message"], &data["statusCode"]),
+        "result" => {
+            reading.note_session(&line["sessionId"]);
+            reading.finished = true;
+        }
+        "user.message" => {}
+        _ => return false,
+    }
+    true
 }
 
 fn role(tool: &str) -> Role {

@@ -3,21 +3,28 @@
 use serde_json::Value;
 
 use super::headless::home::HomeBuilder;
-use super::headless::{self, CallOutcome, HeadlessCli, Turn, TurnReading, would_run};
-use super::{Launcher, PreparedTrial, Staged, content_text};
+use super::headless::{self, CallOutcome, HeadlessCli, StreamFormat, Turn, TurnReading, would_run};
+use super::{CliPackage, Imports, Launcher, PreparedTrial, Staged, content_text};
 use crate::error::Result;
 use crate::formats::settings;
+use crate::host::HomeVariable;
+use crate::host::cursor::HOST;
 use crate::model::exam::Scenario;
 use crate::model::transcript::Role;
 use crate::process::Variables;
 use crate::subject::Kind;
 
-pub static LAUNCHER: Launcher = Launcher {
-    name: "cursor",
-    program: Some((Cursor::PROGRAM, "curl https://cursor.com/install -fsS | bash")),
-    build: headless::build::<Cursor>,
+pub static LAUNCHER: Launcher =
+    Launcher { name: HOST.name, cli: Some(&PACKAGE), build: headless::build::<Cursor> };
+
+static PACKAGE: CliPackage = CliPackage {
+    host: &HOST,
+    install: "curl https://cursor.com/install -fsS | bash",
+    npm: &[],
+    login_keys: &["CURSOR_API_KEY"],
 };
 
+const HOME: HomeVariable = HomeVariable { name: "CURSOR_CONFIG_DIR", default: ".cursor" };
 /// In the home folder, and in a project.
 const SERVERS: &str = ".cursor/mcp.json";
 const PROJECT_HOOKS: &[&str] =
@@ -26,18 +33,26 @@ const PROJECT_HOOKS: &[&str] =
 struct Cursor;
 
 impl HeadlessCli for Cursor {
-    const TITLE: &str = "Cursor";
-    const LIMITS_TURNS: bool = false;
-    // Its other name, `agent`, could be any program.
-    const PROGRAM: &str = "cursor-agent";
-    const LOG_IN: &str = "run `cursor-agent login`, or set CURSOR_API_KEY";
+    const STREAM: StreamFormat = StreamFormat {
+        host: &HOST,
+        log_in: "run `cursor-agent login`, or set CURSOR_API_KEY",
+        read,
+        read_log: None,
+    };
     const VARIABLES: &[&[&str]] = &[&["CURSOR_API_KEY", "CURSOR_AUTH_TOKEN"]];
+    const SWITCHES: &[(&str, &str)] = &[];
+    const SKILLS: &str = ".agents/skills";
     const COMMANDS: &str = ".cursor/commands";
     const SUBAGENTS: &str = ".cursor/agents";
+    const RULE_FILE: &str = "AGENTS.md";
+    const IMPORTS: Imports = Imports::Ignored;
+    const LIMITS_TURNS: bool = false;
+    const LOADS_PLUGINS: bool = false;
     const PICKS: &[Kind] = &[Kind::Skill];
+    const SHOWS_SUBAGENTS: bool = false;
 
     fn prepare_home(home: &mut HomeBuilder) -> Result<Self> {
-        let own = home.own_folder("CURSOR_CONFIG_DIR", ".cursor");
+        let own = home.own_folder(HOME);
         home.link(&own, ".cursor", &["auth.json"]);
         if own.join("cli-config.json").exists() {
             let users = settings::read(&own.join("cli-config.json"))?;
@@ -70,22 +85,7 @@ impl HeadlessCli for Cursor {
         args
     }
 
-    fn read(line: &Value, reading: &mut TurnReading) -> bool {
-        match line["type"].as_str().unwrap_or_default() {
-            "system" => reading.note_model(&line["model"]),
-            "assistant" => reading.transcript.say(&content_text(&line["message"]["content"])),
-            "tool_call" => tool_call(line, reading),
-            "result" => {
-                let usage = &line["usage"];
-                reading.spend(&[&usage["inputTokens"]], &[&usage["outputTokens"]], &Value::Null);
-                reading.finished = true;
-                if line["is_error"] == true {
-                    reading.fail(&line["result"], &Value::Null);
-                }
-            }
-            _ => return false,
-        }
-        reading.note_session(&line["session_id"]);
+    fn shows_descriptions(&self, _args: &[String]) -> bool {
         true
     }
 
@@ -93,6 +93,25 @@ impl HeadlessCli for Cursor {
     fn open_with_skill(_sitting: &PreparedTrial, staged: &Staged, prompt: &str) -> String {
         headless::ask_to_read(staged, prompt)
     }
+}
+
+fn read(line: &Value, reading: &mut TurnReading) -> bool {
+    match line["type"].as_str().unwrap_or_default() {
+        "system" => reading.note_model(&line["model"]),
+        "assistant" => reading.transcript.say(&content_text(&line["message"]["content"])),
+        "tool_call" => tool_call(line, reading),
+        "result" => {
+            let usage = &line["usage"];
+            reading.spend(&[&usage["inputTokens"]], &[&usage["outputTokens"]], &Value::Null);
+            reading.finished = true;
+            if line["is_error"] == true {
+                reading.fail(&line["result"], &Value::Null);
+            }
+        }
+        _ => return false,
+    }
+    reading.note_session(&line["session_id"]);
+    true
 }
 
 /// The tool's name is a key, such as `readToolCall`, or else lies in `function`.

@@ -6,20 +6,26 @@ use serde_json::{Value, json};
 
 use super::headless::home::HomeBuilder;
 use super::headless::{
-    self, CallOutcome, HeadlessCli, Turn, TurnReading, disarm, shell, would_run,
+    self, CallOutcome, HeadlessCli, StreamFormat, Turn, TurnReading, disarm, shell, would_run,
 };
 use super::mcp::Server;
-use super::{Launcher, content_text};
+use super::{CliPackage, Imports, Launcher, content_text};
 use crate::error::Result;
 use crate::formats::settings;
+use crate::host::gemini::{HOME, HOST};
 use crate::model::transcript::{Role, Step};
 use crate::process::{self, End, Output, Variables};
+use crate::subject::Kind;
 use crate::text::{self, MIB};
 
-pub static LAUNCHER: Launcher = Launcher {
-    name: "gemini",
-    program: Some((Gemini::PROGRAM, "npm install -g @google/gemini-cli")),
-    build: headless::build::<Gemini>,
+pub static LAUNCHER: Launcher =
+    Launcher { name: HOST.name, cli: Some(&PACKAGE), build: headless::build::<Gemini> };
+
+static PACKAGE: CliPackage = CliPackage {
+    host: &HOST,
+    install: "npm install -g @google/gemini-cli",
+    npm: &["@google/gemini-cli"],
+    login_keys: &["GEMINI_API_KEY"],
 };
 
 const LOGIN_FILES: &[&str] =
@@ -37,9 +43,12 @@ const REFUSALS: &[&str] =
 struct Gemini;
 
 impl HeadlessCli for Gemini {
-    const TITLE: &str = "Gemini CLI";
-    const PROGRAM: &str = "gemini";
-    const LOG_IN: &str = "run `gemini` and log in, or set GEMINI_API_KEY";
+    const STREAM: StreamFormat = StreamFormat {
+        host: &HOST,
+        log_in: "run `gemini` and log in, or set GEMINI_API_KEY",
+        read,
+        read_log: None,
+    };
     const VARIABLES: &[&[&str]] = &[&[
         "GOOGLE_*",
         "GEMINI_API_KEY*",
@@ -51,13 +60,18 @@ impl HeadlessCli for Gemini {
     ]];
     // The workspace is new, so nobody has trusted it.
     const SWITCHES: &[(&str, &str)] = &[("GEMINI_CLI_TRUST_WORKSPACE", "true")];
+    const SKILLS: &str = ".agents/skills";
     const COMMANDS: &str = ".gemini/commands";
     const SUBAGENTS: &str = ".gemini/agents";
     const RULE_FILE: &str = "GEMINI.md";
-    const IMPORTS: super::Imports = super::Imports::Followed;
+    const IMPORTS: Imports = Imports::Followed;
+    const LIMITS_TURNS: bool = true;
+    const LOADS_PLUGINS: bool = false;
+    const PICKS: &[Kind] = &[Kind::Skill, Kind::Subagent];
+    const SHOWS_SUBAGENTS: bool = false;
 
     fn prepare_home(home: &mut HomeBuilder) -> Result<Self> {
-        let own = home.own_folder("GEMINI_CLI_HOME", "").join(".gemini");
+        let own = home.own_folder(HOME).join(".gemini");
         home.link(&own, ".gemini", LOGIN_FILES);
         let mut kept = settings::keep(&settings::read(&own.join("settings.json"))?, KEPT);
         let ours = json!({
@@ -105,37 +119,7 @@ impl HeadlessCli for Gemini {
         args
     }
 
-    fn read(line: &Value, reading: &mut TurnReading) -> bool {
-        match line["type"].as_str().unwrap_or_default() {
-            "init" => {
-                reading.note_session(&line["session_id"]);
-                reading.note_model(&line["model"]);
-            }
-            "message" if line["role"] == "assistant" => {
-                let more = line["content"].as_str().unwrap_or_default();
-                match reading.transcript.steps.last_mut() {
-                    Some(Step::Message { text }) if line["delta"] == true => text.push_str(more),
-                    _ => reading.transcript.say(more),
-                }
-            }
-            "tool_use" => {
-                let name = line["tool_name"].as_str().unwrap_or_default();
-                reading.start_call(&line["tool_id"], role(name), name, line["parameters"].clone());
-            }
-            "tool_result" => {
-                let output = content_text(line["error"].get("message").unwrap_or(&line["output"]));
-                let outcome = match line["error"]["type"].as_str() {
-                    Some(kind) if REFUSALS.contains(&kind) => CallOutcome::Refused,
-                    _ if line["status"] != "success" => CallOutcome::Error,
-                    _ => CallOutcome::of_exit(!output.starts_with("Command exited with code: ")),
-                };
-                reading.end_call(&line["tool_id"], output, outcome);
-            }
-            "error" if line["severity"] == "error" => reading.fail(&line["message"], &Value::Null),
-            "result" => result(line, reading),
-            "message" | "error" => {}
-            _ => return false,
-        }
+    fn shows_descriptions(&self, _args: &[String]) -> bool {
         true
     }
 
@@ -151,6 +135,40 @@ impl HeadlessCli for Gemini {
             _ => {}
         }
     }
+}
+
+fn read(line: &Value, reading: &mut TurnReading) -> bool {
+    match line["type"].as_str().unwrap_or_default() {
+        "init" => {
+            reading.note_session(&line["session_id"]);
+            reading.note_model(&line["model"]);
+        }
+        "message" if line["role"] == "assistant" => {
+            let more = line["content"].as_str().unwrap_or_default();
+            match reading.transcript.steps.last_mut() {
+                Some(Step::Message { text }) if line["delta"] == true => text.push_str(more),
+                _ => reading.transcript.say(more),
+            }
+        }
+        "tool_use" => {
+            let name = line["tool_name"].as_str().unwrap_or_default();
+            reading.start_call(&line["tool_id"], role(name), name, line["parameters"].clone());
+        }
+        "tool_result" => {
+            let output = content_text(line["error"].get("message").unwrap_or(&line["output"]));
+            let outcome = match line["error"]["type"].as_str() {
+                Some(kind) if REFUSALS.contains(&kind) => CallOutcome::Refused,
+                _ if line["status"] != "success" => CallOutcome::Error,
+                _ => CallOutcome::of_exit(!output.starts_with("Command exited with code: ")),
+            };
+            reading.end_call(&line["tool_id"], output, outcome);
+        }
+        "error" if line["severity"] == "error" => reading.fail(&line["message"], &Value::Null),
+        "result" => result(line, reading),
+        "message" | "error" => {}
+        _ => return false,
+    }
+    true
 }
 
 /// A command that printed something is a "success" whatever its exit code. Only the session's file

@@ -24,7 +24,7 @@ pub use self::dialogue::{Dialogue, Move, SimulatedUser};
 pub use self::staged::{Loadable, Staged, StagedPlugin};
 use crate::config::{AgentConfig, Config, SandboxMode};
 use crate::error::{Error, Result};
-use crate::host;
+use crate::host::{self, Host};
 use crate::model::exam::{Invoke, Scenario};
 use crate::model::record::Containment;
 use crate::model::transcript::{Ending, Fault, Step, Transcript};
@@ -33,10 +33,10 @@ use crate::process::{Deadline, End, Env, Job, Output, Variables};
 use crate::root::Root;
 use crate::subject::plugin::ROOT_VARIABLE;
 use crate::subject::{Kind, Subject};
-use crate::text::shell_word;
+use crate::text::{either, shell_word};
 
 /// A new agent is one file and one row here. With no setting, the first one installed is used.
-static AGENTS: &[&Launcher] = &[
+pub static AGENTS: &[&Launcher] = &[
     &claude_code::LAUNCHER,
     &codex::LAUNCHER,
     &gemini::LAUNCHER,
@@ -55,9 +55,32 @@ pub const MOCK_FOLDER: &str = "bin";
 
 pub struct Launcher {
     pub name: &'static str,
-    /// The CLI that it needs on the PATH, and the command that installs it.
-    pub program: Option<(&'static str, &'static str)>,
+    /// `None` for an agent that needs no CLI on the PATH.
+    pub cli: Option<&'static CliPackage>,
     build: fn(&Setup) -> Result<Box<dyn Agent>>,
+}
+
+/// How a host's CLI is installed and logged in.
+pub struct CliPackage {
+    pub host: &'static Host,
+    /// The command to give a user who lacks it.
+    pub install: &'static str,
+    /// What the workflows of `init --ci` install.
+    pub npm: &'static [&'static str],
+    /// The secrets that those workflows pass to it.
+    pub login_keys: &'static [&'static str],
+}
+
+impl CliPackage {
+    pub fn is_installed(&self, env: &Env) -> bool {
+        env.which(self.host.program).is_some()
+    }
+
+    /// The error for a CLI that is not installed. `role` is "agent" or "judge".
+    pub fn missing(&self, role: &str) -> Error {
+        let Host { name, program, .. } = self.host;
+        Error::outage(format!("the {role} is {name}, but `{program}` is not on the PATH"))
+    }
 }
 
 pub struct Setup<'a> {
@@ -68,7 +91,7 @@ pub struct Setup<'a> {
 }
 
 /// What of real use an agent can be given in a trial. `run` names the rest.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 pub struct Abilities {
     pub loads_plugins: bool,
     /// It is told the plugin's folder, for the variable that stands for that.
@@ -84,10 +107,9 @@ pub struct Abilities {
 }
 
 /// What an agent makes of the `@path` imports in a rule file.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Imports {
     Followed,
-    #[default]
     Ignored,
     /// It stands in for an agent that follows them, and needs their text in the file.
     Inlined,
@@ -250,16 +272,18 @@ pub fn choose(asked: &[String], config: &Config, env: &Env) -> Result<Vec<String
     let implied =
         [("command", config.agent.command.is_some()), ("builtin", config.agent.api.is_some())];
     let implied = implied.into_iter().find_map(|(name, is_set_up)| is_set_up.then_some(name));
-    let installed = || {
-        AGENTS.iter().filter(|agent| agent.program.is_some_and(|(cli, _)| env.which(cli).is_some()))
-    };
+    let installed =
+        || AGENTS.iter().filter(|agent| agent.cli.is_some_and(|cli| cli.is_installed(env)));
     let calling =
         host::calling(env).and_then(|host| installed().find(|agent| agent.name == host.name));
     let found = implied.or(calling.or_else(|| installed().next()).map(|agent| agent.name));
     found.map(|name| vec![name.to_owned()]).ok_or_else(|| {
+        let first = &claude_code::PACKAGE;
+        let titles = AGENTS.iter().filter_map(|agent| Some(agent.cli?.host.title));
+        let others = either(titles.filter(|title| *title != first.host.title));
         Error::outage("no agent is installed to sit the exam")
-            .hint(format!("install Claude Code with `{}`", claude_code::INSTALL))
-            .hint("or install Codex, Gemini CLI, omp, Copilot CLI, OpenCode or Cursor")
+            .hint(format!("install {} with `{}`", first.host.title, first.install))
+            .hint(format!("or install {others}"))
             .hint(builtin::HOW_TO)
     })
 }
@@ -270,10 +294,9 @@ pub fn build(name: &str, config: &Config, root: &Root, env: &Env) -> Result<Box<
         Error::new(format!("skillexam cannot launch `{name}`"))
             .hint(format!("choose from {}", names.join(", ")))
     })?;
-    if let Some((cli, install)) = launcher.program.filter(|(cli, _)| env.which(cli).is_none()) {
-        return Err(Error::outage(format!("the agent is {name}, but `{cli}` is not on the PATH"))
-            .hint(format!("install it with `{install}`"))
-            .hint(builtin::HOW_TO));
+    if let Some(cli) = launcher.cli.filter(|cli| !cli.is_installed(env)) {
+        let install = format!("install it with `{}`", cli.install);
+        return Err(cli.missing("agent").hint(install).hint(builtin::HOW_TO));
     }
     (launcher.build)(&Setup {
         config: config.agent_named(name),
@@ -316,5 +339,18 @@ fn content_text(content: &Value) -> String {
             texts.join("\n")
         }
         other => other.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_settings_accept_the_name_of_every_agent() {
+        for agent in AGENTS {
+            let accepted = crate::config::check_agent_name(agent.name).is_ok();
+            assert!(accepted, "the host of {} has no row in HOSTS", agent.name);
+        }
     }
 }

@@ -4,20 +4,26 @@ use serde_json::{Value, json};
 
 use super::headless::home::HomeBuilder;
 use super::headless::{
-    self, CallOutcome, HeadlessCli, PROVIDERS, Turn, TurnReading, shell, would_run,
+    self, CallOutcome, HeadlessCli, PROVIDERS, StreamFormat, Turn, TurnReading, shell, would_run,
 };
 use super::mcp::Server;
-use super::{Launcher, content_text};
+use super::{CliPackage, Imports, Launcher, content_text};
 use crate::error::Result;
 use crate::formats::settings;
+use crate::host::opencode::HOST;
 use crate::model::transcript::Role;
 use crate::process::Variables;
 use crate::store::ledger::names_in;
+use crate::subject::Kind;
 
-pub static LAUNCHER: Launcher = Launcher {
-    name: "opencode",
-    program: Some((OpenCode::PROGRAM, "npm install -g opencode-ai")),
-    build: headless::build::<OpenCode>,
+pub static LAUNCHER: Launcher =
+    Launcher { name: HOST.name, cli: Some(&PACKAGE), build: headless::build::<OpenCode> };
+
+static PACKAGE: CliPackage = CliPackage {
+    host: &HOST,
+    install: "npm install -g opencode-ai",
+    npm: &["opencode-ai"],
+    login_keys: &["ANTHROPIC_API_KEY", "OPENAI_API_KEY"],
 };
 
 const CONFIG: &str = ".config/opencode";
@@ -34,9 +40,12 @@ struct OpenCode {
 }
 
 impl HeadlessCli for OpenCode {
-    const TITLE: &str = "OpenCode";
-    const PROGRAM: &str = "opencode";
-    const LOG_IN: &str = "run `opencode auth login`, or name your key's variable in [agent] `env`";
+    const STREAM: StreamFormat = StreamFormat {
+        host: &HOST,
+        log_in: "run `opencode auth login`, or name your key's variable in [agent] `env`",
+        read,
+        read_log: Some(read_log),
+    };
     const VARIABLES: &[&[&str]] = &[
         PROVIDERS,
         &[
@@ -49,9 +58,15 @@ impl HeadlessCli for OpenCode {
     ];
     const SWITCHES: &[(&str, &str)] =
         &[("OPENCODE_DISABLE_AUTOUPDATE", "1"), ("OPENCODE_DISABLE_LSP_DOWNLOAD", "1")];
+    const SKILLS: &str = ".agents/skills";
     const COMMANDS: &str = ".opencode/commands";
     const SUBAGENTS: &str = ".opencode/agents";
-    const LOGS_RETRIES: bool = true;
+    const RULE_FILE: &str = "AGENTS.md";
+    const IMPORTS: Imports = Imports::Ignored;
+    const LIMITS_TURNS: bool = true;
+    const LOADS_PLUGINS: bool = false;
+    const PICKS: &[Kind] = &[Kind::Skill, Kind::Subagent];
+    const SHOWS_SUBAGENTS: bool = false;
 
     fn prepare_home(home: &mut HomeBuilder) -> Result<Self> {
         home.link(&home.real(DATA), DATA, &["auth.json", "bin"]);
@@ -112,48 +127,50 @@ impl HeadlessCli for OpenCode {
         args
     }
 
-    fn read(line: &Value, reading: &mut TurnReading) -> bool {
-        let part = &line["part"];
-        match line["type"].as_str().unwrap_or_default() {
-            "step_start" => reading.finished = false,
-            "text" => reading.say(&part["text"]),
-            "tool_use" => tool_use(part, reading),
-            "step_finish" => {
-                let (tokens, cache) = (&part["tokens"], &part["tokens"]["cache"]);
-                let input = [&tokens["input"], &cache["read"], &cache["write"]];
-                reading.spend(&input, &[&tokens["output"], &tokens["reasoning"]], &part["cost"]);
-                reading.replied();
-                reading.finished = part["reason"] != "tool-calls";
-                if let Some(why @ ("length" | "content-filter")) = part["reason"].as_str() {
-                    reading.fail(
-                        &format!("the model's reply was cut off ({why})").into(),
-                        &Value::Null,
-                    );
-                }
-            }
-            "error" if line["error"].is_object() => {
-                let data = &line["error"]["data"];
-                let message = data.get("message").unwrap_or(&line["error"]["name"]);
-                reading.fail(message, &data["statusCode"]);
-            }
-            _ => return false,
-        }
-        reading.note_session(&line["sessionID"]);
+    fn shows_descriptions(&self, _args: &[String]) -> bool {
         true
-    }
-
-    fn read_log(line: &str, reading: &mut TurnReading) -> bool {
-        if line.contains(r#"message="stream error""#) && line.contains(" mode=primary ") {
-            let error = line.split_once("error.error=").map(|(_, error)| error.trim_matches('"'));
-            reading.fail(&error.into(), &Value::Null);
-            reading.retrying();
-        }
-        line.contains("level=ERROR ")
     }
 
     fn default_model(&self) -> Option<String> {
         self.model.clone()
     }
+}
+
+fn read(line: &Value, reading: &mut TurnReading) -> bool {
+    let part = &line["part"];
+    match line["type"].as_str().unwrap_or_default() {
+        "step_start" => reading.finished = false,
+        "text" => reading.say(&part["text"]),
+        "tool_use" => tool_use(part, reading),
+        "step_finish" => {
+            let (tokens, cache) = (&part["tokens"], &part["tokens"]["cache"]);
+            let input = [&tokens["input"], &cache["read"], &cache["write"]];
+            reading.spend(&input, &[&tokens["output"], &tokens["reasoning"]], &part["cost"]);
+            reading.replied();
+            reading.finished = part["reason"] != "tool-calls";
+            if let Some(why @ ("length" | "content-filter")) = part["reason"].as_str() {
+                reading
+                    .fail(&format!("the model's reply was cut off ({why})").into(), &Value::Null);
+            }
+        }
+        "error" if line["error"].is_object() => {
+            let data = &line["error"]["data"];
+            let message = data.get("message").unwrap_or(&line["error"]["name"]);
+            reading.fail(message, &data["statusCode"]);
+        }
+        _ => return false,
+    }
+    reading.note_session(&line["sessionID"]);
+    true
+}
+
+fn read_log(line: &str, reading: &mut TurnReading) -> bool {
+    if line.contains(r#"message="stream error""#) && line.contains(" mode=primary ") {
+        let error = line.split_once("error.error=").map(|(_, error)| error.trim_matches('"'));
+        reading.fail(&error.into(), &Value::Null);
+        reading.retrying();
+    }
+    line.contains("level=ERROR ")
 }
 
 fn tool_use(part: &Value, reading: &mut TurnReading) {

@@ -1,6 +1,6 @@
 use super::{Context, Exit, init};
 use crate::error::Result;
-use crate::host::HOSTS;
+use crate::host::{self, HOSTS};
 use crate::install;
 
 /// Remove our hooks, and nothing else. Settings, exams and receipts stay
@@ -17,7 +17,7 @@ pub struct Args {
 
 pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let root = context.root()?;
-    let hosts = if args.host.is_empty() { HOSTS.to_vec() } else { init::named(&args.host)? };
+    let hosts = if args.host.is_empty() { HOSTS.to_vec() } else { host::all_named(&args.host)? };
     let mut edits = install::plan_uninstall(&root, &hosts)?;
     edits.retain(install::Edit::changes_something);
     let files = init::carry_out(context, &root, &edits, args.dry_run)?;

@@ -8,6 +8,7 @@ use super::screen::{Screen, scrub};
 use crate::agent::Staged;
 use crate::error::{Error, Result};
 use crate::formats::frontmatter::{self, Frontmatter};
+use crate::host::{self, Event};
 use crate::model::exam::{Invoke, Scenario};
 use crate::model::transcript::{Ending, Role, Step, Transcript};
 use crate::root::Root;
@@ -65,11 +66,8 @@ pub struct Carrier {
 /// Whether the hooks of that agent's host can keep the door shut. Our own agents have no host,
 /// and stand in for one that can.
 pub fn can_guard(agent: &str, door: Door) -> bool {
-    match agent {
-        "cursor" | "codex" => false,
-        "claude-code" | "gemini" | "copilot" => door != Door::Description,
-        _ => true,
-    }
+    let event = if door == Door::Description { Event::Screen } else { Event::BeforeSkill };
+    host::named(agent).is_none_or(|host| host.has_hook(event))
 }
 
 impl Carrier {

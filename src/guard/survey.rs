@@ -12,16 +12,13 @@ use super::lock::Lock;
 use super::scan::{Scan, Unscanned};
 use crate::config::Config;
 use crate::error::Result;
+use crate::host::HOSTS;
 use crate::project::Project;
 use crate::root::{self, Root};
 use crate::subject::{Kind, is_litter};
 
 /// Hosts load these with the trust of a rule file. The agent writes them, so they are not pinned.
 const MEMORY_FILE: &str = "MEMORY.md";
-const MEMORY_FOLDERS: &[&str] = &[".claude/agent-memory", ".claude/agent-memory-local"];
-const HOME_MEMORY_FOLDERS: &[&str] = &[".claude/agent-memory", ".codex/memories"];
-/// Under the home folder, with a `memory` folder for each project.
-const CLAUDE_PROJECTS: &str = ".claude/projects";
 
 pub struct Survey {
     root: Root,
@@ -63,9 +60,11 @@ impl Survey {
     fn add_memory(&mut self, dir: &Path, home: Option<&Path>) {
         let base = self.root.base.clone();
         let mut folders: Vec<PathBuf> = Vec::new();
+        let memories = || HOSTS.iter().filter_map(|host| host.memory.as_ref());
+        let by_project = memories().filter_map(|memory| memory.by_project);
         if self.root.is_personal() && dir == base {
-            folders.extend(HOME_MEMORY_FOLDERS.iter().map(|folder| base.join(folder)));
-            let projects = base.join(CLAUDE_PROJECTS).read_dir().into_iter().flatten().flatten();
+            folders.extend(memories().flat_map(|it| it.home_folders).map(|it| base.join(it)));
+            let projects = by_project.flat_map(|all| base.join(all).read_dir()).flatten().flatten();
             folders.extend(projects.map(|project| project.path().join("memory")));
         } else {
             self.add_files(dir, |path| {
@@ -73,9 +72,11 @@ impl Survey {
                 path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(MEMORY_FILE))
                     || (is_markdown(path) && (folder == "memory" || folder == "memories"))
             });
-            folders.extend(MEMORY_FOLDERS.iter().map(|folder| dir.join(folder)));
+            folders.extend(memories().flat_map(|it| it.folders).map(|it| dir.join(it)));
             let slug = base.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-            folders.extend(home.map(|home| home.join(CLAUDE_PROJECTS).join(slug).join("memory")));
+            folders.extend(
+                by_project.filter_map(|all| Some(home?.join(all).join(&slug).join("memory"))),
+            );
         }
         for folder in folders.iter().filter(|folder| folder.is_dir()) {
             self.add_files(folder, is_markdown);

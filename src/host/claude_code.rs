@@ -1,11 +1,17 @@
 //! Claude Code as a host.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
+use super::loading::{
+    Collision, DISABLE_INVOCATION, LoadRules, LongDescription, NO_LIMIT, Strictness,
+};
 use super::payload::{self, text};
+use super::switches::{Effect, SettingsFile};
 use super::{
-    Action, Answer, Background, Call, Event, Grant, HookEntry, HookFile, HookFormat, Hooks, Host,
-    Kind, ListEntries, Passing, SandboxRule,
+    Action, Answer, Background, Call, Event, Grant, HomeVariable, HookEntry, HookFile, HookFormat,
+    Hooks, Host, Kind, ListEntries, Memory, Passing, SandboxRule,
 };
 use crate::error::Result;
 
@@ -33,6 +39,14 @@ pub static HOST: Host = Host {
     program: "claude",
     signs: &[".claude", "CLAUDE.md"],
     home_folder: ".claude",
+    home_variable: Some(HOME),
+    other_home_paths: &[".claude.json", "CLAUDE.md"],
+    memory: Some(Memory {
+        folders: &[".claude/agent-memory", ".claude/agent-memory-local"],
+        home_folders: &[".claude/agent-memory"],
+        by_project: Some(".claude/projects"),
+    }),
+    worktrees: Some(".claude/worktrees"),
     // Started in a subfolder, Claude Code reads the local file and not the shared one.
     files: &[
         HookFile::shared(".claude/settings.json", FORMAT, ENTRIES),
@@ -40,8 +54,47 @@ pub static HOST: Host = Host {
     ],
     home_files: &[HookFile::personal(".claude/settings.json", FORMAT, ENTRIES)],
     notes: &[],
-    hooks: &ClaudeCode,
+    sandbox_rule: Some(SANDBOX_RULE),
+    trust_inquiry: None,
+    hooks: Hooks {
+        read,
+        reply,
+        passing,
+        reaches_user: |_| true,
+        rewrites: false,
+        stop_wait: Some(Duration::MAX),
+        off_switch,
+        reads_comments: false,
+        borrowed_call: |_, _| None,
+    },
+    loading: LoadRules {
+        roots: &["~/.claude/skills", ".claude/skills"],
+        reads_parents: true,
+        depths: 1..=1,
+        most_folders: NO_LIMIT,
+        enters_hidden_folders: false,
+        enters_skills: false,
+        follows_linked_files: true,
+        named_by_folder: true,
+        frontmatter: Strictness::Optional,
+        required_fields: &[],
+        hiding_fields: &[DISABLE_INVOCATION],
+        reads_openai_yaml: false,
+        long_description: LongDescription::Cut(1536),
+        collision: Collision::FirstWins,
+        command_extension: "md",
+        subagent_extension: "md",
+        displaced: &[("AGENTS.md", "CLAUDE.md")],
+        settings_files: &[
+            "~/.claude/settings.json",
+            ".claude/settings.json",
+            ".claude/settings.local.json",
+        ],
+        read_switches,
+    },
 };
+
+pub const HOME: HomeVariable = HomeVariable { name: "CLAUDE_CONFIG_DIR", default: ".claude" };
 
 const FORMAT: HookFormat = HookFormat::Grouped { ticks_per_second: 1 };
 const ENTRIES: &[HookEntry] = &[
@@ -81,49 +134,37 @@ const SANDBOX_RULE: SandboxRule = SandboxRule {
     marks: &["SANDBOX_RUNTIME"],
 };
 
-struct ClaudeCode;
+fn read(event: Event, payload: &Value) -> Result<Call> {
+    let action = match event {
+        Event::AfterTool => tool_action(payload),
+        Event::Stop => Action::Stop(background(payload)),
+        _ => event.plain_action(),
+    };
+    payload::call(payload, action)
+}
 
-impl Hooks for ClaudeCode {
-    fn read(&self, event: Event, payload: &Value) -> Result<Call> {
-        let action = match event {
-            Event::AfterTool => tool_action(payload),
-            Event::Stop => Action::Stop(background(payload)),
-            _ => event.plain_action(),
-        };
-        payload::call(payload, action)
-    }
+fn passing(event: Event, payload: &Value) -> Passing {
+    let called = text(&payload["tool_input"], &["skill", "subagent_type"]);
+    Passing::skill(
+        called.or(text(payload, &["command_name"])).filter(|_| event == Event::BeforeSkill),
+    )
+}
 
-    fn passing(&self, event: Event, payload: &Value) -> Passing {
-        let called = text(&payload["tool_input"], &["skill", "subagent_type"]);
-        Passing::skill(
-            called.or(text(payload, &["command_name"])).filter(|_| event == Event::BeforeSkill),
-        )
+fn reply(event: Option<Event>, payload: &Value, answer: &Answer) -> Option<Value> {
+    if let Some(reason) =
+        answer.refusal.as_ref().filter(|_| payload["hook_event_name"] == "PreToolUse")
+    {
+        let denial = json!({ "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason });
+        return payload::object([
+            ("hookSpecificOutput", Some(denial)),
+            ("systemMessage", answer.for_user().map(Value::from)),
+        ]);
     }
+    payload::common_reply(ENTRIES, event, payload, answer)
+}
 
-    fn reply(&self, event: Option<Event>, payload: &Value, answer: &Answer) -> Option<Value> {
-        if let Some(reason) =
-            answer.refusal.as_ref().filter(|_| payload["hook_event_name"] == "PreToolUse")
-        {
-            let denial = json!({ "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason });
-            return payload::object([
-                ("hookSpecificOutput", Some(denial)),
-                ("systemMessage", answer.for_user().map(Value::from)),
-            ]);
-        }
-        payload::common_reply(ENTRIES, event, payload, answer)
-    }
-
-    fn off_switch(&self, settings: &Value) -> Option<&'static str> {
-        (settings["disableAllHooks"] == true).then_some("disableAllHooks")
-    }
-
-    fn sandbox_rule(&self) -> Option<&'static SandboxRule> {
-        Some(&SANDBOX_RULE)
-    }
-
-    fn home_variable(&self) -> Option<(&'static str, &'static str)> {
-        Some(("CLAUDE_CONFIG_DIR", ".claude"))
-    }
+fn off_switch(settings: &Value) -> Option<&'static str> {
+    (settings["disableAllHooks"] == true).then_some("disableAllHooks")
 }
 
 fn tool_action(payload: &Value) -> Action {
@@ -145,4 +186,16 @@ fn background(payload: &Value) -> Background {
         background.exam |= task["command"].as_str().is_some_and(|line| line.contains("skillexam"));
     }
     background
+}
+
+fn read_switches(file: &mut SettingsFile) {
+    for (name, value) in file.at("skillOverrides").as_object().into_iter().flatten() {
+        let effect = match value.as_str() {
+            Some("off") => Effect::Off,
+            Some("user-invocable-only") => Effect::NamedOnly,
+            Some("name-only") => Effect::NoDescription,
+            _ => Effect::On,
+        };
+        file.set("skillOverrides", name, effect);
+    }
 }

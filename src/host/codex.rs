@@ -1,13 +1,16 @@
 //! Codex as a host.
 
 use std::path::Path;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::loading::{Collision, LoadRules, LongDescription, Strictness};
 use super::payload::{self, text};
+use super::switches::{Effect, SettingsFile, SwitchTarget};
 use super::{
-    Answer, Call, Event, Grant, HookEntry, HookFile, HookFormat, Hooks, Host, Inquiry, Kind,
-    SandboxRule, Trust,
+    Answer, Call, Event, Grant, HomeVariable, HookEntry, HookFile, HookFormat, Hooks, Host,
+    Inquiry, Kind, Memory, Passing, SandboxRule, Trust,
 };
 use crate::error::Result;
 use crate::root;
@@ -34,12 +37,51 @@ pub static HOST: Host = Host {
     program: "codex",
     signs: &[".codex"],
     home_folder: ".codex",
+    home_variable: Some(HOME),
+    other_home_paths: &[],
+    memory: Some(Memory { folders: &[], home_folders: &[".codex/memories"], by_project: None }),
+    worktrees: None,
     files: &[HookFile::shared(".codex/hooks.json", FORMAT, ENTRIES)],
     home_files: &[HookFile::personal(".codex/hooks.json", FORMAT, ENTRIES)],
     notes: &["It skips a hook in silence until you approve it. Start `codex`, trust the project, \
               and approve the skillexam hooks in `/hooks`."],
-    hooks: &Codex,
+    sandbox_rule: Some(SANDBOX_RULE),
+    trust_inquiry: Some(trust_inquiry),
+    hooks: Hooks {
+        read,
+        reply,
+        passing: |_, _| Passing::default(),
+        reaches_user: |_| true,
+        rewrites: false,
+        stop_wait: Some(Duration::MAX),
+        off_switch: |_| None,
+        reads_comments: false,
+        borrowed_call: |_, _| None,
+    },
+    loading: LoadRules {
+        roots: &[".codex/skills", ".agents/skills", "~/.codex/skills", "~/.agents/skills"],
+        reads_parents: true,
+        depths: 0..=6,
+        most_folders: 2000,
+        enters_hidden_folders: false,
+        enters_skills: true,
+        follows_linked_files: false,
+        named_by_folder: false,
+        frontmatter: Strictness::Present,
+        required_fields: &["description"],
+        hiding_fields: &[],
+        reads_openai_yaml: true,
+        long_description: LongDescription::Cut(1024),
+        collision: Collision::Ambiguous,
+        command_extension: "md",
+        subagent_extension: "toml",
+        displaced: &[("AGENTS.md", "AGENTS.override.md")],
+        settings_files: &["~/.codex/config.toml"],
+        read_switches,
+    },
 };
+
+pub const HOME: HomeVariable = HomeVariable { name: "CODEX_HOME", default: ".codex" };
 
 const FORMAT: HookFormat = HookFormat::Grouped { ticks_per_second: 1 };
 const ENTRIES: &[HookEntry] = &[
@@ -60,36 +102,25 @@ const SANDBOX_RULE: SandboxRule = SandboxRule {
     marks: &["CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"],
 };
 
-struct Codex;
+fn read(event: Event, payload: &Value) -> Result<Call> {
+    let action = match (event, text(payload, &["tool_name"])) {
+        (Event::AfterTool, Some("apply_patch")) => payload::patch(&payload["tool_input"]),
+        _ => event.plain_action(),
+    };
+    payload::call(payload, action)
+}
 
-impl Hooks for Codex {
-    fn read(&self, event: Event, payload: &Value) -> Result<Call> {
-        let action = match (event, text(payload, &["tool_name"])) {
-            (Event::AfterTool, Some("apply_patch")) => payload::patch(&payload["tool_input"]),
-            _ => event.plain_action(),
-        };
-        payload::call(payload, action)
-    }
+// Codex drops a whole reply for one key that it does not know.
+fn reply(event: Option<Event>, payload: &Value, answer: &Answer) -> Option<Value> {
+    payload::common_reply(ENTRIES, event, payload, answer)
+}
 
-    // Codex drops a whole reply for one key that it does not know.
-    fn reply(&self, event: Option<Event>, payload: &Value, answer: &Answer) -> Option<Value> {
-        payload::common_reply(ENTRIES, event, payload, answer)
-    }
-
-    fn home_variable(&self) -> Option<(&'static str, &'static str)> {
-        Some(("CODEX_HOME", ".codex"))
-    }
-
-    fn sandbox_rule(&self) -> Option<&'static SandboxRule> {
-        Some(&SANDBOX_RULE)
-    }
-
-    fn trust_inquiry(&self, dir: &Path) -> Option<Inquiry> {
-        let client = json!({ "name": "skillexam", "version": env!("CARGO_PKG_VERSION") });
-        let start = json!({ "id": 1, "method": "initialize", "params": { "clientInfo": client } });
-        let list = json!({ "id": 2, "method": "hooks/list", "params": { "cwds": [dir.to_string_lossy()] } });
-        Some(Inquiry { args: &["app-server"], stdin: format!("{start}\n{list}\n"), read: trust })
-    }
+fn trust_inquiry(dir: &Path) -> Inquiry {
+    let client = json!({ "name": "skillexam", "version": env!("CARGO_PKG_VERSION") });
+    let start = json!({ "id": 1, "method": "initialize", "params": { "clientInfo": client } });
+    let list =
+        json!({ "id": 2, "method": "hooks/list", "params": { "cwds": [dir.to_string_lossy()] } });
+    Inquiry { args: &["app-server"], stdin: format!("{start}\n{list}\n"), read: trust }
 }
 
 fn trust(line: &Value, file: &Path) -> Option<Trust> {
@@ -114,4 +145,16 @@ fn trust(line: &Value, file: &Path) -> Option<Trust> {
         all if all.iter().all(runs) => Trust::Approved,
         _ => Trust::Unapproved,
     })
+}
+
+fn read_switches(file: &mut SettingsFile) {
+    file.switches.omits_descriptions = file.at("features.omit_skill_descriptions") != false;
+    for entry in file.at("skills.config").as_array().into_iter().flatten() {
+        let by_path = entry["path"].as_str().map(|path| SwitchTarget::Path(path.into()));
+        let by_name = entry["name"].as_str().map(|name| SwitchTarget::Name(name.into()));
+        let effect = if entry["enabled"] == false { Effect::Off } else { Effect::On };
+        if let Some(target) = by_path.or(by_name) {
+            file.add("skills.config", target, effect);
+        }
+    }
 }

@@ -1,11 +1,17 @@
 //! Cursor as a host.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde_json::Value;
 
+use super::loading::{
+    Collision, DISABLE_INVOCATION, LoadRules, LongDescription, NO_LIMIT, Strictness,
+};
 use super::payload::{self, text};
-use super::{Action, Answer, Call, Event, HookEntry, HookFile, HookFormat, Hooks, Host, Kind};
+use super::{
+    Action, Answer, Call, Event, HookEntry, HookFile, HookFormat, Hooks, Host, Kind, Passing,
+};
 use crate::error::Result;
 use crate::process::Env;
 
@@ -33,9 +39,14 @@ pub static HOST: Host = Host {
     ],
     shell_marks: &["CURSOR_AGENT"],
     session_variable: None,
+    // Its other name, `agent`, could be any program.
     program: "cursor-agent",
     signs: &[".cursor", ".cursorrules"],
     home_folder: ".cursor",
+    home_variable: None,
+    other_home_paths: &[],
+    memory: None,
+    worktrees: None,
     files: &[HookFile::shared(".cursor/hooks.json", FORMAT, ENTRIES)],
     home_files: &[HookFile::personal(".cursor/hooks.json", FORMAT, ENTRIES)],
     notes: &[
@@ -43,7 +54,50 @@ pub static HOST: Host = Host {
          with `skillexam gate --staged` in a pre-commit hook and `skillexam gate --since REF` in CI.",
         "These hooks follow its documentation, and have not been run against it.",
     ],
-    hooks: &Cursor,
+    sandbox_rule: None,
+    trust_inquiry: None,
+    hooks: Hooks {
+        read,
+        reply,
+        passing: |_, _| Passing::default(),
+        reaches_user,
+        rewrites: false,
+        stop_wait: Some(Duration::MAX),
+        off_switch: |_| None,
+        reads_comments: false,
+        borrowed_call,
+    },
+    // From its documents. The other hosts' were measured.
+    loading: LoadRules {
+        roots: &[
+            ".cursor/skills",
+            ".agents/skills",
+            ".claude/skills",
+            ".codex/skills",
+            "~/.cursor/skills",
+            "~/.agents/skills",
+            "~/.claude/skills",
+            "~/.codex/skills",
+        ],
+        reads_parents: true,
+        depths: 1..=NO_LIMIT,
+        most_folders: NO_LIMIT,
+        enters_hidden_folders: false,
+        enters_skills: true,
+        follows_linked_files: true,
+        named_by_folder: false,
+        frontmatter: Strictness::Optional,
+        required_fields: &[],
+        hiding_fields: &[DISABLE_INVOCATION],
+        reads_openai_yaml: false,
+        long_description: LongDescription::Kept,
+        collision: Collision::Unsettled,
+        command_extension: "md",
+        subagent_extension: "md",
+        displaced: &[],
+        settings_files: &[],
+        read_switches: |_| {},
+    },
 };
 
 const FORMAT: HookFormat = HookFormat::Flat { command_key: "command", timeout_key: "timeout" };
@@ -56,46 +110,39 @@ const ENTRIES: &[HookEntry] = &[
     HookEntry::on("sessionEnd", Event::SessionEnd),
 ];
 
-struct Cursor;
+fn read(event: Event, payload: &Value) -> Result<Call> {
+    let action = match (event, text(payload, &["tool_name"])) {
+        (Event::AfterTool, Some("Read" | "Grep" | "Glob")) => Action::Nothing,
+        (Event::AfterTool, Some("Write" | "Delete") | None) => {
+            payload::edit(payload.get("tool_input").unwrap_or(payload), &["file_path", "path"])
+        }
+        // A refusal would start again what the user has just interrupted.
+        (Event::Stop, _) if matches!(text(payload, &["status"]), Some("aborted" | "error")) => {
+            Action::Nothing
+        }
+        _ => event.plain_action(),
+    };
+    let call = payload::call(payload, action)?;
+    // The user's own hooks start in `~/.cursor`.
+    Ok(Call { cwd: call.cwd.or_else(|| workspace(payload)), ..call })
+}
 
-impl Hooks for Cursor {
-    fn read(&self, event: Event, payload: &Value) -> Result<Call> {
-        let action = match (event, text(payload, &["tool_name"])) {
-            (Event::AfterTool, Some("Read" | "Grep" | "Glob")) => Action::Nothing,
-            (Event::AfterTool, Some("Write" | "Delete") | None) => {
-                payload::edit(payload.get("tool_input").unwrap_or(payload), &["file_path", "path"])
-            }
-            // A refusal would start again what the user has just interrupted.
-            (Event::Stop, _) if matches!(text(payload, &["status"]), Some("aborted" | "error")) => {
-                Action::Nothing
-            }
-            _ => event.plain_action(),
-        };
-        let call = payload::call(payload, action)?;
-        // The user's own hooks start in `~/.cursor`.
-        Ok(Call { cwd: call.cwd.or_else(|| workspace(payload)), ..call })
-    }
+fn reply(event: Option<Event>, _: &Value, answer: &Answer) -> Option<Value> {
+    payload::object([
+        ("continue", (event == Some(Event::TurnStart)).then_some(true.into())),
+        ("followup_message", answer.refusal.as_deref().map(Value::from)),
+        ("additional_context", answer.for_both().filter(|_| reaches_user(event)).map(Value::from)),
+    ])
+}
 
-    fn reply(&self, event: Option<Event>, _: &Value, answer: &Answer) -> Option<Value> {
-        payload::object([
-            ("continue", (event == Some(Event::TurnStart)).then_some(true.into())),
-            ("followup_message", answer.refusal.as_deref().map(Value::from)),
-            (
-                "additional_context",
-                answer.for_both().filter(|_| self.reaches_user(event)).map(Value::from),
-            ),
-        ])
-    }
+/// Only by way of the agent, and only these two events can speak to that.
+fn reaches_user(event: Option<Event>) -> bool {
+    matches!(event, Some(Event::SessionStart | Event::AfterTool))
+}
 
-    /// Only by way of the agent, and only these two events can speak to that.
-    fn reaches_user(&self, event: Option<Event>) -> bool {
-        matches!(event, Some(Event::SessionStart | Event::AfterTool))
-    }
-
-    fn borrowed_call(&self, payload: &Value, env: &Env) -> Option<PathBuf> {
-        payload.get("cursor_version")?;
-        Some(workspace(payload).unwrap_or_else(|| env.cwd.clone()))
-    }
+fn borrowed_call(payload: &Value, env: &Env) -> Option<PathBuf> {
+    payload.get("cursor_version")?;
+    Some(workspace(payload).unwrap_or_else(|| env.cwd.clone()))
 }
 
 fn workspace(payload: &Value) -> Option<PathBuf> {

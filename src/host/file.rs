@@ -105,7 +105,7 @@ impl HookFile {
 
     /// The key in `text` that keeps our hooks from running.
     pub fn off_switch(&self, host: &Host, text: &str) -> Option<&'static str> {
-        host.hooks.off_switch(&self.settings(text))
+        (host.hooks.off_switch)(&self.settings(text))
     }
 
     /// Whether `text` gives a value to a key such as `a.b`.
@@ -116,7 +116,7 @@ impl HookFile {
     /// Whether `text` is JSON only by liberties that we take and the host may not.
     pub fn is_loose_json(&self, host: &Host, text: &str) -> bool {
         let strict = ParseOptions {
-            allow_comments: host.hooks.reads_comments(),
+            allow_comments: host.hooks.reads_comments,
             allow_trailing_commas: false,
             ..ParseOptions::default()
         };

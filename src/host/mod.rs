@@ -1,27 +1,34 @@
 //! The agent CLIs: where each keeps its subjects, and how it talks to hooks.
+//!
+//! Each has one [`Host`] record with no defaults, so the compiler asks for every fact. Code
+//! elsewhere asks the record, and never matches on a host's name.
 
-mod claude_code;
-mod codex;
-mod copilot;
-mod cursor;
+pub mod claude_code;
+pub mod codex;
+pub mod copilot;
+pub mod cursor;
 mod extension;
 mod file;
-mod gemini;
-mod omp;
-mod opencode;
+pub mod gemini;
+pub mod loading;
+pub mod omp;
+pub mod opencode;
 mod payload;
 mod protocol;
+pub mod switches;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 pub use self::file::{HookEntry, HookFile, HookFormat, is_our_command};
+use self::loading::LoadRules;
 pub use self::payload::read as read_payload;
 pub use self::protocol::{
     Action, Answer, Background, Call, Event, Grant, Hooks, Inquiry, ListEntries, Passing,
     SandboxRule, Trust,
 };
+use crate::error::{Error, Result};
 use crate::process::Env;
 
 /// A new host is one file and one row here.
@@ -51,16 +58,59 @@ pub struct Host {
     pub signs: &'static [&'static str],
     /// Its folder in the home folder.
     pub home_folder: &'static str,
+    pub home_variable: Option<HomeVariable>,
+    /// What else in the home folder brings it the user's skills, rules or hooks. Like
+    /// `home_folder`, these are kept from every agent in a trial.
+    pub other_home_paths: &'static [&'static str],
+    pub memory: Option<Memory>,
+    /// The folder of a project in which it checks out other branches. Those are not searched.
+    pub worktrees: Option<&'static str>,
     /// Where our hooks go, relative to the project.
     pub files: &'static [HookFile],
     /// The same, relative to the home folder.
     pub home_files: &'static [HookFile],
     /// What the user must approve, and what the gate cannot do here.
     pub notes: &'static [&'static str],
-    pub hooks: &'static dyn Hooks,
+    /// `None` if its shell has no sandbox.
+    pub sandbox_rule: Option<SandboxRule>,
+    /// `None` if it cannot be asked whether the user has approved our hooks.
+    pub trust_inquiry: Option<fn(&Path) -> Inquiry>,
+    pub hooks: Hooks,
+    pub loading: LoadRules,
+}
+
+/// A variable that moves the user's own settings.
+#[derive(Clone, Copy)]
+pub struct HomeVariable {
+    pub name: &'static str,
+    /// Where in the home folder it points when it is unset.
+    pub default: &'static str,
+}
+
+/// Where a host's agent keeps notes that are loaded with the trust of a rule file.
+pub struct Memory {
+    /// Relative to the project.
+    pub folders: &'static [&'static str],
+    pub home_folders: &'static [&'static str],
+    /// In the home folder: it holds `PROJECT/memory`, with dashes for the punctuation in the path.
+    pub by_project: Option<&'static str>,
+}
+
+impl HomeVariable {
+    /// Where it points here.
+    pub fn folder(self, env: &Env) -> Option<PathBuf> {
+        env.get(self.name)
+            .map(PathBuf::from)
+            .or_else(|| Some(env.home.as_ref()?.join(self.default)))
+    }
 }
 
 impl Host {
+    /// Whether it calls us at this event.
+    pub fn has_hook(&self, event: Event) -> bool {
+        self.files.iter().flat_map(|file| file.entries).any(|entry| entry.event == event)
+    }
+
     pub fn hook_files(&self, personal: bool) -> &'static [HookFile] {
         if personal { self.home_files } else { self.files }
     }
@@ -97,6 +147,19 @@ pub fn named(name: &str) -> Option<&'static Host> {
     HOSTS.iter().copied().find(|host| host.name == name)
 }
 
+/// The hosts that a user named: each once, in the order of the table.
+pub fn all_named(names: &[String]) -> Result<Vec<&'static Host>> {
+    if let Some(name) = names.iter().find(|name| named(name).is_none()) {
+        let error = Error::new(format!("there is no host called `{name}`"));
+        return Err(error.suggest(name, &self::names()));
+    }
+    Ok(HOSTS.iter().copied().filter(|host| names.iter().any(|name| name == host.name)).collect())
+}
+
+pub fn names() -> Vec<&'static str> {
+    HOSTS.iter().map(|host| host.name).collect()
+}
+
 /// The host whose agent's shell we are running in.
 pub fn calling(env: &Env) -> Option<&'static Host> {
     let is_set = |name: &&str| env.get(name).is_some();
@@ -108,7 +171,7 @@ pub fn calling(env: &Env) -> Option<&'static Host> {
 
 /// The host whose sandbox we are running in.
 pub fn confining(env: &Env) -> Option<&'static Host> {
-    calling(env).filter(|host| host.hooks.sandbox_rule().is_some_and(|rule| rule.confines(env)))
+    calling(env).filter(|host| host.sandbox_rule.as_ref().is_some_and(|rule| rule.confines(env)))
 }
 
 /// The host that is running another host's hook, and the project that it was started in.
@@ -118,7 +181,7 @@ pub fn borrower(
     env: &Env,
 ) -> Option<(&'static Host, PathBuf)> {
     let mut others = HOSTS.iter().filter(|host| host.name != owner.name);
-    others.find_map(|host| Some((*host, host.hooks.borrowed_call(payload, env)?)))
+    others.find_map(|host| Some((*host, (host.hooks.borrowed_call)(payload, env)?)))
 }
 
 /// Every host's files that can hold our hooks.

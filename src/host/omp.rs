@@ -2,8 +2,12 @@
 
 use std::time::Duration;
 
-use super::extension::Extension;
-use super::{Event, HookEntry, HookFile, HookFormat, Host, Kind};
+use super::extension::{self, ToolNames};
+use super::loading::{
+    Collision, DISABLE_INVOCATION, LoadRules, LongDescription, NO_LIMIT, Strictness,
+};
+use super::switches::{Effect, SettingsFile};
+use super::{Event, HomeVariable, HookEntry, HookFile, HookFormat, Hooks, Host, Kind};
 
 pub static HOST: Host = Host {
     name: "omp",
@@ -39,17 +43,62 @@ pub static HOST: Host = Host {
     program: "omp",
     signs: &[".omp"],
     home_folder: ".omp",
+    home_variable: Some(HOME),
+    other_home_paths: &[".pi", ".agent", ".codeium"],
+    memory: None,
+    worktrees: None,
     files: &[HookFile::shared(".omp/extensions/skillexam.ts", FORMAT, ENTRIES)],
     home_files: &[HookFile::personal(".omp/agent/extensions/skillexam.ts", FORMAT, ENTRIES)],
     notes: &[],
-    hooks: &Extension {
-        editors: &["write", "edit"],
-        readers: &["read", "grep", "glob", "find", "web_search", "todo"],
+    sandbox_rule: None,
+    trust_inquiry: None,
+    hooks: Hooks {
+        read: |event, payload| TOOLS.read(event, payload),
+        reply: extension::reply,
+        passing: extension::passing,
+        reaches_user: |_| true,
+        rewrites: true,
         // omp gives up on a handler after 30 seconds, and lets the stop through.
         stop_wait: Some(Duration::from_secs(20)),
-        home_variable: ("PI_CODING_AGENT_DIR", ".omp/agent"),
+        off_switch: |_| None,
+        reads_comments: false,
+        borrowed_call: |_, _| None,
+    },
+    loading: LoadRules {
+        roots: &[
+            ".omp/skills",
+            "~/.omp/agent/skills",
+            ".claude/skills",
+            ".agent/skills",
+            ".agents/skills",
+            "~/.agent/skills",
+            "~/.agents/skills",
+            ".codex/skills",
+            ".opencode/skills",
+            ".github/skills",
+        ],
+        reads_parents: true,
+        depths: 1..=1,
+        most_folders: NO_LIMIT,
+        enters_hidden_folders: false,
+        enters_skills: false,
+        follows_linked_files: true,
+        named_by_folder: false,
+        frontmatter: Strictness::Optional,
+        required_fields: &[],
+        hiding_fields: &[DISABLE_INVOCATION, "hide"],
+        reads_openai_yaml: false,
+        long_description: LongDescription::Kept,
+        collision: Collision::FirstWins,
+        command_extension: "md",
+        subagent_extension: "md",
+        displaced: &[("AGENTS.md", ".omp/AGENTS.md")],
+        settings_files: &["~/.omp/agent/config.yml", ".omp/config.yml"],
+        read_switches,
     },
 };
+
+pub const HOME: HomeVariable = HomeVariable { name: "PI_CODING_AGENT_DIR", default: ".omp/agent" };
 
 const FORMAT: HookFormat = HookFormat::Script(include_str!("extension/omp.ts"));
 const ENTRIES: &[HookEntry] = &[
@@ -61,3 +110,17 @@ const ENTRIES: &[HookEntry] = &[
     HookEntry::on("tool_call", Event::BeforeSkill),
     HookEntry::on("context", Event::Screen),
 ];
+
+const TOOLS: ToolNames = ToolNames {
+    editors: &["write", "edit"],
+    readers: &["read", "grep", "glob", "find", "web_search", "todo"],
+};
+
+fn read_switches(file: &mut SettingsFile) {
+    if !file.at("skills.includeSkills")[0].is_null() {
+        file.set("skills.includeSkills", "*", Effect::Off);
+        file.set_listed("skills.includeSkills", Effect::On);
+    }
+    file.set_listed("skills.ignoredSkills", Effect::Off);
+    file.all_off_unless("skills.enabled");
+}

@@ -8,61 +8,50 @@ use serde_json::Value;
 use crate::error::Result;
 use crate::process::Env;
 
-/// A host's dialect. The methods with a default are for the ways in which some hosts differ.
-pub trait Hooks: Sync {
-    fn read(&self, event: Event, payload: &Value) -> Result<Call>;
+/// How a host talks to hooks.
+pub struct Hooks {
+    pub(super) read: fn(Event, &Value) -> Result<Call>,
+    pub(super) reply: fn(Option<Event>, &Value, &Answer) -> Option<Value>,
+    pub(super) passing: fn(Event, &Value) -> Passing,
+    pub(super) reaches_user: fn(Option<Event>) -> bool,
+    pub(super) rewrites: bool,
+    pub(super) stop_wait: Option<Duration>,
+    /// The key in a hook file that keeps our hooks from running.
+    pub(super) off_switch: fn(&Value) -> Option<&'static str>,
+    /// Whether a hook file may have comments.
+    pub(super) reads_comments: bool,
+    /// If this host made the call, through another host's hooks: the project that it is in.
+    pub(super) borrowed_call: fn(&Value, &Env) -> Option<PathBuf>,
+}
+
+impl Hooks {
+    pub fn read(&self, event: Event, payload: &Value) -> Result<Call> {
+        (self.read)(event, payload)
+    }
 
     /// What to print for the host. `payload` is null if it could not be read.
-    fn reply(&self, event: Option<Event>, payload: &Value, answer: &Answer) -> Option<Value>;
+    pub fn reply(&self, event: Option<Event>, payload: &Value, answer: &Answer) -> Option<Value> {
+        (self.reply)(event, payload, answer)
+    }
 
     /// What the call would bring to the model, for the guard.
-    fn passing(&self, _: Event, _payload: &Value) -> Passing {
-        Passing::default()
-    }
-
-    /// Whether text can be changed on its way to the model.
-    fn rewrites(&self) -> bool {
-        false
-    }
-
-    /// How long one call of the stop hook may wait. `None` where a stop cannot be refused.
-    fn stop_wait(&self) -> Option<Duration> {
-        Some(Duration::MAX)
+    pub fn passing(&self, event: Event, payload: &Value) -> Passing {
+        (self.passing)(event, payload)
     }
 
     /// Whether a reply to this event can carry a message to the user.
-    fn reaches_user(&self, _: Option<Event>) -> bool {
-        true
+    pub fn reaches_user(&self, event: Option<Event>) -> bool {
+        (self.reaches_user)(event)
     }
 
-    /// The key in a hook file that keeps our hooks from running.
-    fn off_switch(&self, _settings: &Value) -> Option<&'static str> {
-        None
+    /// Whether text can be changed on its way to the model.
+    pub fn rewrites(&self) -> bool {
+        self.rewrites
     }
 
-    /// Whether a hook file may have comments.
-    fn reads_comments(&self) -> bool {
-        false
-    }
-
-    /// The variable that moves the user's own settings, and where in the home folder it points by
-    /// default.
-    fn home_variable(&self) -> Option<(&'static str, &'static str)> {
-        None
-    }
-
-    /// If this host made the call, through another host's hooks: the project that it is in.
-    fn borrowed_call(&self, _payload: &Value, _: &Env) -> Option<PathBuf> {
-        None
-    }
-
-    fn sandbox_rule(&self) -> Option<&'static SandboxRule> {
-        None
-    }
-
-    /// How to ask the host whether it would run our hooks in a folder.
-    fn trust_inquiry(&self, _dir: &Path) -> Option<Inquiry> {
-        None
+    /// How long one call of the stop hook may wait. `None` where a stop cannot be refused.
+    pub fn stop_wait(&self) -> Option<Duration> {
+        self.stop_wait
     }
 }
 
@@ -96,6 +85,7 @@ impl SandboxRule {
     }
 }
 
+/// How to ask a host whether it would run our hooks in a folder.
 pub struct Inquiry {
     pub args: &'static [&'static str],
     pub stdin: String,

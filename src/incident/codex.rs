@@ -25,7 +25,8 @@ const QUESTION_TOOL: &str = "request_user_input";
 pub fn read(records: &[Value]) -> RecordedSession {
     let payloads = || records.iter().map(|record| &record["payload"]);
     let items = || payloads().filter(|it| it["type"] == "item_completed").map(|it| &it["item"]);
-    let mut transcript = Transcript { agent: "codex".to_owned(), ..Transcript::default() };
+    let mut transcript =
+        Transcript { agent: crate::host::codex::HOST.name.to_owned(), ..Transcript::default() };
     let has_items = items().any(|item| item["type"] == "UserMessage");
     let mut awaiting = HashMap::new();
     for payload in payloads() {

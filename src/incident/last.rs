@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{RecordedSession, cwd_of};
 use crate::error::{Error, Result};
+use crate::host::{claude_code, codex};
 use crate::process::Env;
 use crate::root::{self, Root};
 use crate::store;
@@ -12,13 +13,9 @@ use crate::subject::Subject;
 
 /// The newest session that was held in this project, or else the subject's newest trial.
 pub fn last(env: &Env, root: &Root, subject: &Subject) -> Result<(PathBuf, RecordedSession)> {
-    let folder = |variable: &str, default: &str| {
-        env.get(variable).map(PathBuf::from).or_else(|| Some(env.home.as_ref()?.join(default)))
-    };
     // Deeper in Claude Code's folder lie the sessions of subagents.
-    let claude =
-        folder("CLAUDE_CONFIG_DIR", ".claude").map(|dir| files(&dir.join("projects"), 2, "jsonl"));
-    let codex = folder("CODEX_HOME", ".codex").map(|dir| files(&dir.join("sessions"), 4, "jsonl"));
+    let claude = claude_code::HOME.folder(env).map(|dir| files(&dir.join("projects"), 2, "jsonl"));
+    let codex = codex::HOME.folder(env).map(|dir| files(&dir.join("sessions"), 4, "jsonl"));
     let is_ours =
         |file: &PathBuf| cwd_of(file).is_some_and(|cwd| root::real(&cwd).starts_with(&root.base));
     let sessions =

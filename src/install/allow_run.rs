@@ -12,7 +12,7 @@ use crate::text::{self, MIB};
 
 /// The file that holds the host's rule in this root, if the host has one.
 pub fn path(root: &Root, host: &Host) -> Option<&'static str> {
-    match host.hooks.sandbox_rule()?.grant {
+    match host.sandbox_rule.as_ref()?.grant {
         Grant::File { path, .. } => Some(path),
         Grant::Settings { .. } => own_settings(root, host).map(|file| file.path),
     }
@@ -20,7 +20,7 @@ pub fn path(root: &Root, host: &Host) -> Option<&'static str> {
 
 /// The file by which the rule is in force here: the project's, or else the user's.
 pub fn in_force(root: &Root, host: &Host, env: &Env) -> Option<String> {
-    let grant = &host.hooks.sandbox_rule()?.grant;
+    let grant = &host.sandbox_rule.as_ref()?.grant;
     let holder = |root: &Root| match grant {
         Grant::File { path, text: ours } => {
             let theirs = text::read(&root.path(path), MIB).ok()?;
@@ -46,7 +46,7 @@ pub fn in_force(root: &Root, host: &Host, env: &Env) -> Option<String> {
 
 /// Whether the host's shell has a sandbox here.
 pub fn is_needed(root: &Root, host: &Host, env: &Env) -> bool {
-    let Some(rule) = host.hooks.sandbox_rule() else { return false };
+    let Some(rule) = &host.sandbox_rule else { return false };
     let Grant::Settings { switch, .. } = rule.grant else { return true };
     let said_in = |root: &Root| {
         let mut files = hook_files(root, host).into_iter().rev();
@@ -57,7 +57,7 @@ pub fn is_needed(root: &Root, host: &Host, env: &Env) -> bool {
 
 /// `edits` already has the host's hook files.
 pub(super) fn add(root: &Root, host: &Host, edits: &mut Vec<Edit>) -> Result<()> {
-    match host.hooks.sandbox_rule().map(|rule| &rule.grant) {
+    match host.sandbox_rule.as_ref().map(|rule| &rule.grant) {
         Some(Grant::File { path, text }) => {
             let mut edit = rule_file(root, host, path)?;
             edit.after.get_or_insert_with(|| (*text).to_owned());
@@ -75,7 +75,7 @@ pub(super) fn add(root: &Root, host: &Host, edits: &mut Vec<Edit>) -> Result<()>
 }
 
 pub(super) fn remove_file(root: &Root, host: &Host) -> Result<Option<Edit>> {
-    let grant = host.hooks.sandbox_rule().map(|rule| &rule.grant);
+    let grant = host.sandbox_rule.as_ref().map(|rule| &rule.grant);
     let Some(Grant::File { path, text: ours }) = grant else { return Ok(None) };
     let mut edit = rule_file(root, host, path)?;
     edit.after.take_if(|text| text.lines().eq(ours.lines()));
@@ -84,7 +84,7 @@ pub(super) fn remove_file(root: &Root, host: &Host) -> Result<Option<Edit>> {
 
 /// `text` without our entries, and without the lists and tables that held nothing else.
 pub(super) fn without(root: &Root, host: &Host, file: &HookFile, text: &str) -> Result<String> {
-    let grant = host.hooks.sandbox_rule().map(|rule| &rule.grant);
+    let grant = host.sandbox_rule.as_ref().map(|rule| &rule.grant);
     let is_ours = own_settings(root, host).is_some_and(|own| own.path == file.path);
     let Some(Grant::Settings { lists, .. }) = grant.filter(|_| is_ours && hooks::are_in(text))
     else {

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 use self::original::Original;
 use crate::error::{Error, Result};
-use crate::host::{self, HOSTS, HookFile, Host};
+use crate::host::{self, HOSTS, HomeVariable, HookFile, Host};
 use crate::process::Env;
 use crate::root::{Root, SETTINGS, STATE};
 use crate::store::{self, state::State};
@@ -56,14 +56,15 @@ pub fn hosts_in_use(root: &Root, env: &Env) -> Vec<(&'static Host, String)> {
 
 /// What the user should know of a host's hooks in this root.
 pub fn notes(root: &Root, host: &Host, env: &Env) -> Vec<String> {
-    let moved = host.hooks.home_variable().filter(|(variable, usual)| {
-        let is_elsewhere =
-            |dir: &str| crate::root::real(dir.as_ref()) != crate::root::real(&root.path(usual));
-        root.is_personal() && env.get(variable).is_some_and(is_elsewhere)
+    let moved = host.home_variable.filter(|variable| {
+        let is_elsewhere = |dir: &str| {
+            crate::root::real(dir.as_ref()) != crate::root::real(&root.path(variable.default))
+        };
+        root.is_personal() && env.get(variable.name).is_some_and(is_elsewhere)
     });
-    let moved = moved.zip(host.home_files.first()).map(|((variable, _), file)| {
+    let moved = moved.zip(host.home_files.first()).map(|(HomeVariable { name, .. }, file)| {
         format!(
-            "{variable} is set, so it does not read ~/{}. Link or copy that file to its folder.",
+            "{name} is set, so it does not read ~/{}. Link or copy that file to its folder.",
             file.path
         )
     });

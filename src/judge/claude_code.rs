@@ -2,12 +2,12 @@
 
 use async_trait::async_trait;
 
-use super::{Backend, JudgeReply, JudgeRequest};
+use super::{Backend, JudgeReply, JudgeRequest, require};
 use crate::agent::claude_code::stream::STREAM;
-use crate::agent::claude_code::{self, INSTALL, PROGRAM};
+use crate::agent::claude_code::{self, PACKAGE};
 use crate::agent::headless::TurnReading;
 use crate::config::Config;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::model::transcript::{Fault, Transcript};
 use crate::process::{Deadline, Env, Job, Variables, reaper};
 
@@ -18,12 +18,7 @@ pub struct ClaudeCodeJudge {
 
 impl ClaudeCodeJudge {
     pub fn new(model: &str, config: &Config, env: &Env) -> Result<Self> {
-        if env.which(PROGRAM).is_none() {
-            return Err(Error::outage(format!(
-                "the judge is claude-code, but `{PROGRAM}` is not on the PATH"
-            ))
-            .hint(format!("install it with `{INSTALL}`, or change [judge] in skillexam.toml")));
-        }
+        require(&PACKAGE, env)?;
         Ok(Self {
             model: model.to_owned(),
             variables: claude_code::variables(env, &config.agent.env),
@@ -36,7 +31,7 @@ impl Backend for ClaudeCodeJudge {
     async fn ask(&self, request: &JudgeRequest, deadline: &Deadline) -> Result<JudgeReply, Fault> {
         let empty = reaper::temporary_folder().map_err(|error| Fault::new(error.to_string()))?;
         let argv = [
-            PROGRAM,
+            PACKAGE.host.program,
             "-p",
             "--output-format",
             "stream-json",

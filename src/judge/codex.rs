@@ -2,11 +2,11 @@
 
 use async_trait::async_trait;
 
-use super::{Backend, JudgeReply, JudgeRequest};
-use crate::agent::codex::{self, Codex, INSTALL};
-use crate::agent::headless::{HeadlessCli, IsolatedCli, TurnReading, words};
+use super::{Backend, JudgeReply, JudgeRequest, require};
+use crate::agent::codex::{self, Codex, PACKAGE};
+use crate::agent::headless::{IsolatedCli, TurnReading, words};
 use crate::config::Config;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::model::transcript::{Fault, Transcript};
 use crate::process::{Deadline, Env, Job, reaper};
 
@@ -24,12 +24,8 @@ pub struct CodexJudge {
 
 impl CodexJudge {
     pub fn new(default_model: &str, config: &Config, env: &Env) -> Result<Self> {
-        if env.which(Codex::PROGRAM).is_none() {
-            return Err(Error::outage("the judge is codex, but `codex` is not on the PATH").hint(
-                format!("install it with `{INSTALL}`, or change [judge] in skillexam.toml"),
-            ));
-        }
-        let codex = IsolatedCli::<Codex>::new(env, &config.agent_named("codex").env)?;
+        require(&PACKAGE, env)?;
+        let codex = IsolatedCli::<Codex>::new(env, &config.agent_named(PACKAGE.host.name).env)?;
         let chosen = config.judge.model.as_deref().or(codex.cli().custom_model.as_deref());
         Ok(Self { model: chosen.unwrap_or(default_model).to_owned(), codex })
     }

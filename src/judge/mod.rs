@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::prompt::JudgePrompt;
 pub use self::prompt::{WithheldText, defuse};
-use crate::agent::{self, headless::HeadlessCli};
+use crate::agent::{self, CliPackage};
 use crate::config::{Api, Config, JudgeConfig, JudgeName};
 use crate::error::{Error, Result};
 use crate::model::event::CriterionReport;
@@ -125,7 +125,7 @@ impl Judge {
         let agents: Vec<_> = agents.into_iter().collect();
         let name = judge.name.or_else(|| available(&agents, judge, env)).ok_or_else(|| {
             Error::outage("there is no judge for criteria that need one")
-                .hint(format!("install Claude Code with `{}`, or Codex with `{}`", agent::claude_code::INSTALL, agent::codex::INSTALL))
+                .hint(format!("install Claude Code with `{}`, or Codex with `{}`", agent::claude_code::PACKAGE.install, agent::codex::PACKAGE.install))
                 .hint("or set ANTHROPIC_API_KEY or OPENAI_API_KEY, or fill in [judge] in skillexam.toml")
         })?;
         let mut model =
@@ -222,19 +222,27 @@ impl Judge {
 
 /// The judge that needs no settings: the agent's own CLI, another one, or a key that is set.
 fn available(agents: &[&String], judge: &JudgeConfig, env: &Env) -> Option<JudgeName> {
-    let has_claude = env.which(agent::claude_code::PROGRAM).is_some();
-    let has_codex = env.which(agent::codex::Codex::PROGRAM).is_some();
-    let is_agent = |name: &str| agents.iter().any(|agent| *agent == name);
+    let (claude, codex) = (&agent::claude_code::PACKAGE, &agent::codex::PACKAGE);
+    let (has_claude, has_codex) = (claude.is_installed(env), codex.is_installed(env));
+    let is_agent = |cli: &CliPackage| agents.iter().any(|agent| *agent == cli.host.name);
     let candidates = [
         (JudgeName::Openai, judge.base_url.is_some()),
-        (JudgeName::ClaudeCode, has_claude && is_agent("claude-code")),
-        (JudgeName::Codex, has_codex && is_agent("codex")),
+        (JudgeName::ClaudeCode, has_claude && is_agent(claude)),
+        (JudgeName::Codex, has_codex && is_agent(codex)),
         (JudgeName::ClaudeCode, has_claude),
         (JudgeName::Codex, has_codex),
         (JudgeName::Anthropic, env.get("ANTHROPIC_API_KEY").is_some()),
         (JudgeName::Openai, env.get("OPENAI_API_KEY").is_some()),
     ];
     candidates.into_iter().find_map(|(name, usable)| usable.then_some(name))
+}
+
+fn require(cli: &CliPackage, env: &Env) -> Result<()> {
+    if cli.is_installed(env) {
+        return Ok(());
+    }
+    let hint = format!("install it with `{}`, or change [judge] in skillexam.toml", cli.install);
+    Err(cli.missing("judge").hint(hint))
 }
 
 /// A small model, and not the one that the agent is known to use.

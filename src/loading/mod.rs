@@ -1,31 +1,21 @@
 //! What one host would load, and why the rest is left out. It reads files and starts nothing.
 
-mod rules;
 mod search;
 mod skill;
-mod switches;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use self::rules::{Collision, LoadRules};
 use crate::error::{Error, Result};
+use crate::formats::settings;
+use crate::host::loading::{Collision, LoadRules};
+use crate::host::switches::{SettingsFile, Switches};
 use crate::host::{self, Host, Kind};
 use crate::process::Env;
 use crate::project::Project;
 use crate::{git, root};
-
-/// A variable, the folder of the home that it moves, and the host that heeds it.
-const MOVABLE: &[(&str, &str, &str)] = &[
-    ("CLAUDE_CONFIG_DIR", ".claude", "claude-code"),
-    ("CODEX_HOME", ".codex", "codex"),
-    ("GEMINI_CLI_HOME", "", "gemini"),
-    ("PI_CODING_AGENT_DIR", ".omp/agent", "omp"),
-    ("COPILOT_HOME", ".copilot", "copilot"),
-    ("XDG_CONFIG_HOME", ".config", "opencode"),
-];
 
 #[derive(Default, Serialize)]
 pub struct LoadReport {
@@ -77,7 +67,7 @@ pub struct McpServer {
 }
 
 struct Places<'a> {
-    host: &'a str,
+    host: &'a Host,
     env: &'a Env,
     /// The project's folders that it reads, nearest first.
     folders: Vec<&'a Path>,
@@ -86,14 +76,13 @@ struct Places<'a> {
 
 /// For a session of `name` that starts in the folder `start`.
 pub fn report(name: &str, start: &Path, project: &Project, env: &Env) -> Result<LoadReport> {
-    let rules = rules::ALL.iter().find(|rules| rules.host == name);
-    let Some((host, rules)) = host::named(name).zip(rules) else {
-        let names: Vec<_> = rules::ALL.iter().map(|rules| rules.host).collect();
-        return Err(Error::new(format!("unknown host `{name}`")).suggest(name, &names));
-    };
+    let host = host::named(name).ok_or_else(|| {
+        Error::new(format!("unknown host `{name}`")).suggest(name, &host::names())
+    })?;
+    let rules = &host.loading;
     let top = git::top_level(start).filter(|_| rules.reads_parents).unwrap_or(start);
     let folders = start.ancestors().take_while(|folder| folder.starts_with(top)).collect();
-    let places = Places { host: name, env, folders, base: &project.root.base };
+    let places = Places { host, env, folders, base: &project.root.base };
     let mut report = LoadReport { host: host.name, title: host.title, ..LoadReport::default() };
     report.add_skills(rules, &places);
     report.settle_names(rules);
@@ -115,7 +104,7 @@ pub fn report(name: &str, start: &Path, project: &Project, env: &Env) -> Result<
 
 impl LoadReport {
     fn add_skills(&mut self, rules: &LoadRules, places: &Places) {
-        let switches = (rules.switches)(places, self);
+        let switches = self.read_switches(rules, places);
         if switches.omits_descriptions {
             self.warnings.push(format!(
                 "{} shows its model each skill's name and path, and no description. To change that, \
@@ -140,6 +129,21 @@ impl LoadReport {
             let assess = |found| skill::assess(found, rules, &switches, places);
             self.subjects.extend(search.found.iter().map(assess));
         }
+    }
+
+    fn read_switches(&mut self, rules: &LoadRules, places: &Places) -> Switches {
+        let mut switches = Switches::default();
+        let files = rules.settings_files.iter();
+        for file in files.flat_map(|file| places.resolve(file).into_iter().rev()) {
+            match settings::read(&file) {
+                Ok(settings) => {
+                    let (path, switches) = (places.shown(&file), &mut switches);
+                    (rules.read_switches)(&mut SettingsFile { settings, path, switches });
+                }
+                Err(error) => self.warnings.push(error.one_line()),
+            }
+        }
+        switches
     }
 
     /// The skills are still in the order of their roots.
@@ -183,8 +187,8 @@ impl LoadReport {
         for (place, kind) in in_project.chain(fallbacks).chain(in_home) {
             let extensions = match kind {
                 Kind::Skill | Kind::Plugin => continue,
-                Kind::Command => [rules.extensions.0; 2],
-                Kind::Subagent => [rules.extensions.1; 2],
+                Kind::Command => [rules.command_extension; 2],
+                Kind::Subagent => [rules.subagent_extension; 2],
                 Kind::Rule => ["md", "mdc"],
             };
             for top in places.resolve(&place) {
@@ -246,9 +250,9 @@ impl Places<'_> {
         let Some(in_home) = place.strip_prefix("~/").map(Path::new) else {
             return self.folders.iter().map(|folder| folder.join(place)).collect();
         };
-        let mut own = MOVABLE.iter().filter(|(.., host)| *host == self.host);
-        let moved = own.find_map(|(variable, usual, _)| {
-            Some(self.env.cwd.join(self.env.get(variable)?).join(in_home.strip_prefix(usual).ok()?))
+        let moved = self.host.home_variable.and_then(|variable| {
+            let inner = in_home.strip_prefix(variable.default).ok()?;
+            Some(self.env.cwd.join(self.env.get(variable.name)?).join(inner))
         });
         moved
             .or_else(|| Some(root::real(self.env.home.as_ref()?).join(in_home)))

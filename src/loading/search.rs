@@ -3,7 +3,7 @@
 use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
-use super::rules::LoadRules;
+use crate::host::loading::LoadRules;
 use crate::root;
 use crate::subject::{SKILL_FILE, is_litter};
 

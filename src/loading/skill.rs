@@ -4,12 +4,12 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::rules::{LoadRules, LongDescription, Strictness};
 use super::search::{SkillFile, name_of};
-use super::switches::{Effect, Switches};
 use super::{LoadEntry, LoadState, McpServer, Places};
 use crate::formats::frontmatter::Frontmatter;
 use crate::formats::settings;
+use crate::host::loading::{LoadRules, LongDescription, Strictness};
+use crate::host::switches::{Effect, Switches};
 use crate::root;
 use crate::subject::Kind;
 use crate::text::{self, MIB};

@@ -245,9 +245,9 @@ impl<'a> Search<'a> {
         let names: Vec<_> = entries.iter().map(|(name, _)| name.clone()).collect();
         let has = |wanted: &str| names.iter().any(|name| name == wanted);
         let is_root = real == self.root.base;
-        if !is_root
-            && (has(SETTINGS) || has("CACHEDIR.TAG") || shown.ends_with(".claude/worktrees"))
-        {
+        let holds_worktrees =
+            || HOSTS.iter().filter_map(|host| host.worktrees).any(|it| shown.ends_with(it));
+        if !is_root && (has(SETTINGS) || has("CACHEDIR.TAG") || holds_worktrees()) {
             return;
         }
         // A link that is pointed elsewhere shows in its own stamp.

@@ -17,7 +17,7 @@ use crate::model::transcript::{Ending, Transcript};
 use crate::process::Variables;
 use crate::subject::Kind;
 
-pub static LAUNCHER: Launcher = Launcher { name: "builtin", program: None, build };
+pub static LAUNCHER: Launcher = Launcher { name: "builtin", cli: None, build };
 
 pub const HOW_TO: &str = "or use the `builtin` agent with any model API, in skillexam.toml:\n  \
     [agent]\n  use = \"builtin\"\n  api = \"openai\"   # or \"anthropic\"\n  model = \"...\"";
@@ -58,7 +58,9 @@ impl Agent for Builtin {
             knows_plugin_root: true,
             limits_turns: true,
             imports: Imports::Inlined,
-            ..Abilities::default()
+            loads_plugins: false,
+            runs_hooks: false,
+            limits_tools: false,
         }
     }
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 
-use super::{PROGRAM, shell};
+use super::{HOST, shell};
 use crate::agent::plugin_copy::{PluginCopy, write_json};
 use crate::agent::{PreparedTrial, Staged};
 use crate::error::Result;
@@ -38,7 +38,7 @@ pub async fn can_be_kept_apart(trial: &PreparedTrial<'_>) -> Result<bool> {
     };
     write_json(&plugin.join(HOOK_FILE), &touching(&wanted))?;
     let argv = vec![
-        PROGRAM.to_owned(),
+        HOST.program.to_owned(),
         "--init-only".to_owned(),
         "--setting-sources=project".to_owned(),
         "--strict-mcp-config".to_owned(),

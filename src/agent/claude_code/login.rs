@@ -1,11 +1,10 @@
 //! The part of the user's Claude Code settings that says how to reach the model.
 //! `--setting-sources project` drops it with their skills and hooks, so it is passed on by hand.
 
-use std::path::PathBuf;
-
 use serde_json::{Value, json};
 
 use crate::formats::settings;
+use crate::host;
 use crate::process::Env;
 
 const KEPT: &[&str] = &[
@@ -33,9 +32,8 @@ pub fn environment(env: &Env) -> Env {
 
 /// Claude Code ignores a file that it cannot read.
 fn users(env: &Env) -> Value {
-    let usual = env.home.as_ref().map(|home| home.join(".claude"));
-    let folder = env.get("CLAUDE_CONFIG_DIR").map(PathBuf::from).or(usual);
-    folder
+    host::claude_code::HOME
+        .folder(env)
         .and_then(|folder| settings::read(&folder.join("settings.json")).ok())
         .unwrap_or(json!({}))
 }

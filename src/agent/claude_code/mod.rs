@@ -14,21 +14,25 @@ use tokio::sync::OnceCell;
 
 use self::stream::QUESTION_TOOL;
 use super::plugin_copy::PluginCopy;
-use super::{Abilities, Agent, Imports, Launcher, PreparedTrial, Setup, Staged};
+use super::{Abilities, Agent, CliPackage, Imports, Launcher, PreparedTrial, Setup, Staged};
 use crate::config::{AgentConfig, SandboxMode};
 use crate::error::Result;
 use crate::formats::frontmatter::Frontmatter;
+use crate::host::claude_code::{HOME, HOST};
 use crate::model::record::Containment;
 use crate::model::transcript::{Ending, Fault, Transcript};
 use crate::process::sandbox::{Access, Sandbox};
 use crate::process::{Env, Job, Variables};
 use crate::subject::{Kind, Subject};
 
-pub const PROGRAM: &str = "claude";
-pub const INSTALL: &str = "npm install -g @anthropic-ai/claude-code";
+pub static LAUNCHER: Launcher = Launcher { name: HOST.name, cli: Some(&PACKAGE), build };
 
-pub static LAUNCHER: Launcher =
-    Launcher { name: "claude-code", program: Some((PROGRAM, INSTALL)), build };
+pub static PACKAGE: CliPackage = CliPackage {
+    host: &HOST,
+    install: "npm install -g @anthropic-ai/claude-code",
+    npm: &["@anthropic-ai/claude-code"],
+    login_keys: &["ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"],
+};
 
 struct ClaudeCode {
     config: AgentConfig,
@@ -63,7 +67,7 @@ pub fn variables(env: &Env, extra: &[String]) -> Variables {
     let env = &login::environment(env);
     let mut names = vec![
         "ANTHROPIC_*",
-        "CLAUDE_CONFIG_DIR",
+        HOME.name,
         "CLAUDE_CODE_OAUTH_TOKEN",
         "CLAUDE_CODE_USE_*",
         "CLAUDE_CODE_SKIP_*",
@@ -111,7 +115,7 @@ impl Agent for ClaudeCode {
         if matches!(sandbox, Sandbox::Bubblewrap(_)) && !self.has_socat {
             return Err("Claude Code's sandbox needs `socat`, which is not installed".to_owned());
         }
-        Ok(Containment { by: Some("claude-code".to_owned()), network_blocked: !network })
+        Ok(Containment { by: Some(HOST.name.to_owned()), network_blocked: !network })
     }
 
     fn abilities(&self) -> Abilities {
@@ -192,7 +196,7 @@ impl ClaudeCode {
         let withheld: Vec<_> =
             withheld.into_iter().filter(|tool| Some(*tool) != question).collect();
         let mut argv: Vec<String> = [
-            PROGRAM,
+            HOST.program,
             "-p",
             "--input-format",
             "stream-json",

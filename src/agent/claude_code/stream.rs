@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::agent::content_text;
 use crate::agent::headless::{CallOutcome, StreamFormat, TurnReading};
+use crate::host::claude_code::HOST;
 use crate::llm;
 use crate::model::transcript::{Role, Usage};
 
@@ -12,11 +13,10 @@ pub const QUESTION_TOOL: &str = "AskUserQuestion";
 const NO_SANDBOX: &[&str] = &["Sandbox is required", "The command was not run: the sandbox"];
 
 pub static STREAM: StreamFormat = StreamFormat {
-    title: "Claude Code",
+    host: &HOST,
     log_in: "run `claude` and log in, or set ANTHROPIC_API_KEY",
-    logs_retries: false,
     read,
-    read_log: |_, _| false,
+    read_log: None,
 };
 
 fn read(line: &Value, reading: &mut TurnReading) -> bool {

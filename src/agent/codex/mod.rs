@@ -9,22 +9,27 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::headless::home::HomeBuilder;
-use super::headless::{self, CallOutcome, HeadlessCli, Turn, TurnReading, skill_name, words};
-use super::{Launcher, PreparedTrial, Staged, content_text};
+use super::headless::{
+    self, CallOutcome, HeadlessCli, StreamFormat, Turn, TurnReading, skill_name, words,
+};
+use super::{CliPackage, Imports, Launcher, PreparedTrial, Staged, content_text};
 use crate::error::{Error, Result};
 use crate::formats::settings;
+use crate::host::codex::{HOME, HOST};
 use crate::model::record::Containment;
 use crate::model::transcript::{Role, Step, Usage};
-use crate::process::{self, Output};
+use crate::process::{self, Output, Variables};
 use crate::subject::{Kind, SKILL_FILE};
 use crate::text::{self, MIB};
 
-pub const INSTALL: &str = "npm install -g @openai/codex";
+pub static LAUNCHER: Launcher =
+    Launcher { name: HOST.name, cli: Some(&PACKAGE), build: headless::build::<Codex> };
 
-pub static LAUNCHER: Launcher = Launcher {
-    name: "codex",
-    program: Some((Codex::PROGRAM, INSTALL)),
-    build: headless::build::<Codex>,
+pub static PACKAGE: CliPackage = CliPackage {
+    host: &HOST,
+    install: "npm install -g @openai/codex",
+    npm: &["@openai/codex"],
+    login_keys: &["CODEX_API_KEY"],
 };
 
 const NOT_STARTED: &str = "Failed to create unified exec process";
@@ -52,18 +57,27 @@ pub struct Codex {
 }
 
 impl HeadlessCli for Codex {
-    const TITLE: &str = "Codex";
-    const LIMITS_TURNS: bool = false;
-    const PROGRAM: &str = "codex";
-    const LOG_IN: &str = "run `codex login`, or set CODEX_API_KEY";
+    const STREAM: StreamFormat = StreamFormat {
+        host: &HOST,
+        log_in: "run `codex login`, or set CODEX_API_KEY",
+        read,
+        read_log: None,
+    };
     const VARIABLES: &[&[&str]] =
         &[&["OPENAI_*", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "CODEX_CA_CERTIFICATE"]];
+    const SWITCHES: &[(&str, &str)] = &[];
+    const SKILLS: &str = ".agents/skills";
     const COMMANDS: &str = ".codex/prompts";
     const SUBAGENTS: &str = ".codex/agents";
+    const RULE_FILE: &str = "AGENTS.md";
+    const IMPORTS: Imports = Imports::Ignored;
+    const LIMITS_TURNS: bool = false;
+    const LOADS_PLUGINS: bool = false;
     const PICKS: &[Kind] = &[Kind::Skill];
+    const SHOWS_SUBAGENTS: bool = false;
 
     fn prepare_home(home: &mut HomeBuilder) -> Result<Self> {
-        let own = home.own_folder("CODEX_HOME", ".codex");
+        let own = home.own_folder(HOME);
         let users = settings::read(&own.join("config.toml"))?;
         let is_custom = users["model_provider"].as_str().is_some_and(|name| name != "openai");
         let has_login = own.join("auth.json").exists() || home.env.get("CODEX_API_KEY").is_some();
@@ -105,6 +119,11 @@ impl HeadlessCli for Codex {
         })
     }
 
+    /// Its arguments and its stand-in home leave nothing to do.
+    fn prepare_turn(_turn: &Turn, _variables: &mut Variables) -> Result<()> {
+        Ok(())
+    }
+
     fn args(&self, turn: &Turn) -> Vec<String> {
         let trial = turn.trial;
         let mut args = turn.chosen("exec --json --skip-git-repo-check --ignore-rules");
@@ -129,35 +148,6 @@ impl HeadlessCli for Codex {
         args.extend(turn.resume.into_iter().flat_map(|thread| ["resume".into(), thread.into()]));
         args.push("-".into());
         args
-    }
-
-    fn read(line: &Value, reading: &mut TurnReading) -> bool {
-        match line["type"].as_str().unwrap_or_default() {
-            "thread.started" => reading.note_session(&line["thread_id"]),
-            "turn.started" => {}
-            "item.started" => item(&line["item"], false, reading),
-            "item.completed" => item(&line["item"], true, reading),
-            "turn.completed" => {
-                // After a resume, it counts the earlier turns again.
-                reading.transcript.usage = Usage::default();
-                let usage = &line["usage"];
-                reading.spend(&[&usage["input_tokens"]], &[&usage["output_tokens"]], &Value::Null);
-                (reading.finished, reading.trouble) = (true, None);
-            }
-            "turn.failed" => reading.fail(&line["error"]["message"], &Value::Null),
-            "error" => {
-                reading.fail(&line["message"], &Value::Null);
-                // Its other retries are few, and end in a change of transport that may work.
-                let futile = |trouble: &headless::CliError| {
-                    trouble.is_login() || trouble.message.contains("waiting for network")
-                };
-                if reading.trouble.as_ref().is_some_and(futile) {
-                    reading.retrying();
-                }
-            }
-            _ => return false,
-        }
-        true
     }
 
     fn after_turn(turn: &Turn, output: &Output, reading: &mut TurnReading) {
@@ -190,12 +180,41 @@ impl HeadlessCli for Codex {
     }
 
     fn containment(network: bool) -> Result<Containment, String> {
-        Ok(Containment { by: Some("codex".to_owned()), network_blocked: !network })
+        Ok(Containment { by: Some(HOST.name.to_owned()), network_blocked: !network })
     }
 
     fn shows_descriptions(&self, args: &[String]) -> bool {
         self.shows_descriptions || args.iter().any(|arg| arg.contains(OMIT_DESCRIPTIONS))
     }
+}
+
+fn read(line: &Value, reading: &mut TurnReading) -> bool {
+    match line["type"].as_str().unwrap_or_default() {
+        "thread.started" => reading.note_session(&line["thread_id"]),
+        "turn.started" => {}
+        "item.started" => item(&line["item"], false, reading),
+        "item.completed" => item(&line["item"], true, reading),
+        "turn.completed" => {
+            // After a resume, it counts the earlier turns again.
+            reading.transcript.usage = Usage::default();
+            let usage = &line["usage"];
+            reading.spend(&[&usage["input_tokens"]], &[&usage["output_tokens"]], &Value::Null);
+            (reading.finished, reading.trouble) = (true, None);
+        }
+        "turn.failed" => reading.fail(&line["error"]["message"], &Value::Null),
+        "error" => {
+            reading.fail(&line["message"], &Value::Null);
+            // Its other retries are few, and end in a change of transport that may work.
+            let futile = |trouble: &headless::CliError| {
+                trouble.is_login() || trouble.message.contains("waiting for network")
+            };
+            if reading.trouble.as_ref().is_some_and(futile) {
+                reading.retrying();
+            }
+        }
+        _ => return false,
+    }
+    true
 }
 
 /// The mock servers and the tools' variables, as settings that outrank every file.

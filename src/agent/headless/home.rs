@@ -8,33 +8,14 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::host::{HOSTS, HomeVariable};
 use crate::process::{Env, Variables, platform};
 
-/// Where agents find personal skills, rules and hooks. Most of them read each other's.
-const AGENTS_OWN: &[&str] = &[
-    ".agent",
-    ".agents",
-    ".claude",
-    ".claude.json",
-    ".codeium",
-    ".codex",
-    ".config/opencode",
-    ".config/skillexam",
-    ".copilot",
-    ".cursor",
-    ".gemini",
-    ".github",
-    ".local/share/opencode",
-    ".omp",
-    ".opencode",
-    ".pi",
-    "AGENTS.md",
-    "CLAUDE.md",
-    "GEMINI.md",
-];
+/// Where agents find personal skills and rules that are no one host's, and our own settings.
+const SHARED_PATHS: &[&str] = &[".agents", "AGENTS.md", ".config/skillexam"];
 
 /// Folders of the home that a variable can move.
-const MOVABLE: &[(&str, &str)] =
+const XDG_FOLDERS: &[(&str, &str)] =
     &[("XDG_CONFIG_HOME", ".config"), ("XDG_DATA_HOME", ".local/share")];
 
 /// What each stand-in is made of. Paths are relative to it.
@@ -64,7 +45,7 @@ impl<'a> HomeBuilder<'a> {
     /// Where this path of the home folder really is.
     pub fn real(&self, path: impl AsRef<Path>) -> PathBuf {
         let path = path.as_ref();
-        let moved = MOVABLE.iter().find_map(|(variable, folder)| {
+        let moved = XDG_FOLDERS.iter().find_map(|(variable, folder)| {
             Some(Path::new(self.env.get(variable)?).join(path.strip_prefix(folder).ok()?))
         });
         let home = self.env.home.as_deref().unwrap_or(Path::new("/nonexistent"));
@@ -72,8 +53,9 @@ impl<'a> HomeBuilder<'a> {
     }
 
     /// The CLI's own folder, which `variable` moves.
-    pub fn own_folder(&self, variable: &str, usual: &str) -> PathBuf {
-        self.env.get(variable).map_or_else(|| self.real(usual), |moved| self.env.cwd.join(moved))
+    pub fn own_folder(&self, variable: HomeVariable) -> PathBuf {
+        let moved = self.env.get(variable.name).map(|moved| self.env.cwd.join(moved));
+        moved.unwrap_or_else(|| self.real(variable.default))
     }
 
     /// Links, because a token that is refreshed in a trial must reach the user's own file.
@@ -99,16 +81,22 @@ impl<'a> HomeBuilder<'a> {
         let listed = std::fs::read_dir(self.real(folder)).into_iter().flatten().flatten();
         let listed = listed.map(|entry| folder.join(entry.file_name()));
         // A moved folder is not in its parent's listing.
-        let on_the_way = MOVABLE.iter().flat_map(|(_, moved)| Path::new(moved).ancestors());
+        let on_the_way = XDG_FOLDERS.iter().flat_map(|(_, moved)| Path::new(moved).ancestors());
         let on_the_way = on_the_way.filter(|path| path.parent() == Some(folder));
         for path in listed.chain(on_the_way.map(Path::to_owned)).collect::<BTreeSet<_>>() {
-            match AGENTS_OWN.iter().map(Path::new).find(|own| own.starts_with(&path)) {
+            match withheld_paths().find(|own| own.starts_with(&path)) {
                 Some(own) if own == path => {}
                 Some(_) => self.mirror(&path),
                 None => self.template.links.push((path.clone(), self.real(&path))),
             }
         }
     }
+}
+
+/// Every host's are withheld from every agent, since most of them read each other's.
+fn withheld_paths() -> impl Iterator<Item = &'static Path> {
+    let own = HOSTS.iter().flat_map(|host| host.other_home_paths.iter().chain([&host.home_folder]));
+    own.chain(SHARED_PATHS).map(Path::new)
 }
 
 impl HomeTemplate {
@@ -145,7 +133,7 @@ impl Home {
     pub fn enter(&self, variables: &mut Variables) {
         let shown = |path: &Path| path.to_string_lossy().into_owned();
         variables.insert("HOME".into(), shown(self.path()));
-        for (variable, folder) in MOVABLE {
+        for (variable, folder) in XDG_FOLDERS {
             if let Some(value) = variables.get_mut(*variable) {
                 *value = shown(&self.path().join(folder));
             }

@@ -49,32 +49,27 @@ pub const PROVIDERS: &[&str] = &[
     "XAI_API_KEY",
 ];
 
-/// All that differs from one CLI to the next.
+/// All that differs from one CLI to the next. Only what is safe to leave out has a default.
 pub trait HeadlessCli: Sized + 'static {
-    const TITLE: &str;
-    const PROGRAM: &str;
-    /// What to do about a refused login.
-    const LOG_IN: &str;
+    const STREAM: StreamFormat;
     /// What it needs to log in, as for [`Env::for_child`].
     const VARIABLES: &[&[&str]];
-    const SWITCHES: &[(&str, &str)] = &[];
-    /// Its folders in a project.
+    /// Variables that are set for it.
+    const SWITCHES: &[(&str, &str)];
+    /// Where in a project each kind of subject is staged for it.
+    const SKILLS: &str;
     const COMMANDS: &str;
     const SUBAGENTS: &str;
-    const RULE_FILE: &str = "AGENTS.md";
-    const IMPORTS: Imports = Imports::Ignored;
+    const RULE_FILE: &str;
+    const IMPORTS: Imports;
     /// It takes a limit on its model's requests, or its output shows where each one ends.
-    const LIMITS_TURNS: bool = true;
+    const LIMITS_TURNS: bool;
     /// Whether its [`Self::args`] load [`Turn::plugin`].
-    const LOADS_PLUGINS: bool = false;
+    const LOADS_PLUGINS: bool;
     /// What its model can choose by itself, in a way that its stream shows.
-    const PICKS: &[Kind] = &[Kind::Skill, Kind::Subagent];
-
+    const PICKS: &[Kind];
     /// Whether its output has the calls that its subagents make.
-    const SHOWS_SUBAGENTS: bool = false;
-
-    /// Whether it tells of a failed request only on stderr, for [`Self::read_log`].
-    const LOGS_RETRIES: bool = false;
+    const SHOWS_SUBAGENTS: bool;
 
     /// Carries the login and the provider, and nothing else of its own, into the stand-in home.
     fn prepare_home(home: &mut HomeBuilder) -> Result<Self>;
@@ -86,20 +81,13 @@ pub trait HeadlessCli: Sized + 'static {
 
     /// Before each turn, gives it what [`Self::args`] does not of the scenario's `mcp` and `env`,
     /// and keeps the workspace's own hooks and MCP servers from starting.
-    fn prepare_turn(_turn: &Turn, _variables: &mut Variables) -> Result<()> {
-        Ok(())
-    }
+    fn prepare_turn(turn: &Turn, variables: &mut Variables) -> Result<()>;
 
     /// Everything after the program's name, with [`Turn::chosen`] in it.
     fn args(&self, turn: &Turn) -> Vec<String>;
 
-    /// Returns whether the line is one that it knows.
-    fn read(line: &Value, reading: &mut TurnReading) -> bool;
-
-    /// As [`StreamFormat::read_log`].
-    fn read_log(_line: &str, _reading: &mut TurnReading) -> bool {
-        false
-    }
+    /// As [`Agent::shows_descriptions`], with these arguments from the settings.
+    fn shows_descriptions(&self, args: &[String]) -> bool;
 
     /// The user's own choice of model, for a CLI whose output never names it.
     fn default_model(&self) -> Option<String> {
@@ -114,11 +102,7 @@ pub trait HeadlessCli: Sized + 'static {
     }
 
     fn containment(_network: bool) -> Result<Containment, String> {
-        Err(format!("{} has no sandbox that skillexam can turn on", Self::TITLE))
-    }
-
-    fn shows_descriptions(&self, _args: &[String]) -> bool {
-        true
+        Err(format!("{} has no sandbox that skillexam can turn on", Self::STREAM.host.title))
     }
 }
 
@@ -163,7 +147,7 @@ impl Turn<'_> {
 pub fn would_run<C: HeadlessCli>(what: &str, path: &str) -> crate::error::Error {
     crate::error::Error::new(format!(
         "{} would run {what} in the workspace's {path}, and has no switch against that; take that out of the scenario, or use another agent",
-        C::TITLE
+        C::STREAM.host.title
     ))
 }
 
@@ -200,7 +184,9 @@ impl<C: HeadlessCli> IsolatedCli<C> {
 
     pub fn home_in(&self, parent: &Path) -> Result<Home, Fault> {
         let home = self.template.build_in(parent);
-        home.map_err(|error| Fault::new(format!("no home folder for {}: {error}", C::TITLE)))
+        home.map_err(|error| {
+            Fault::new(format!("no home folder for {}: {error}", C::STREAM.host.title))
+        })
     }
 
     /// Runs one turn. The job has its arguments, and gets its program and its home here.
@@ -212,16 +198,9 @@ impl<C: HeadlessCli> IsolatedCli<C> {
         reading: &mut TurnReading<'_>,
         after_turn: impl FnOnce(&Output, &mut TurnReading),
     ) -> Ending {
-        job.argv.insert(0, C::PROGRAM.to_owned());
+        job.argv.insert(0, C::STREAM.host.program.to_owned());
         home.enter(&mut job.env);
-        let dialect = StreamFormat {
-            title: C::TITLE,
-            log_in: C::LOG_IN,
-            logs_retries: C::LOGS_RETRIES,
-            read: C::read,
-            read_log: C::read_log,
-        };
-        dialect.listen(job, deadline, reading, after_turn).await
+        C::STREAM.listen(job, deadline, reading, after_turn).await
     }
 }
 
@@ -245,8 +224,9 @@ impl<C: HeadlessCli> Agent for Headless<C> {
         let name = &subject.name;
         let extension = if subject.main.ends_with(".toml") { "toml" } else { "md" };
         match subject.kind {
-            Kind::Skill => format!(".agents/skills/{name}"),
-            Kind::Plugin => ".agents".to_owned(),
+            Kind::Skill => format!("{}/{name}", C::SKILLS),
+            // A plugin's own `skills` folder then lies where skills are loaded from.
+            Kind::Plugin => C::SKILLS.trim_end_matches("/skills").to_owned(),
             Kind::Command => format!("{}/{name}.{extension}", C::COMMANDS),
             Kind::Subagent => format!("{}/{name}.{extension}", C::SUBAGENTS),
             Kind::Rule => C::RULE_FILE.to_owned(),
@@ -266,7 +246,10 @@ impl<C: HeadlessCli> Agent for Headless<C> {
             imports: C::IMPORTS,
             limits_turns: C::LIMITS_TURNS,
             loads_plugins: C::LOADS_PLUGINS,
-            ..Abilities::default()
+            knows_plugin_root: false,
+            runs_hooks: false,
+            has_question_tool: false,
+            limits_tools: false,
         }
     }
 
@@ -326,7 +309,7 @@ impl<C: HeadlessCli> Headless<C> {
             };
             if session.is_none() {
                 let why = "named no session, so `follow_ups` and answers cannot be played";
-                return Err(Fault::new(format!("{} {why}", C::TITLE)));
+                return Err(Fault::new(format!("{} {why}", C::STREAM.host.title)));
             }
         }
     }
@@ -345,7 +328,7 @@ impl<C: HeadlessCli> Headless<C> {
             (_, false) => {
                 return Err(Fault::new(format!(
                     "{} does not show its model choosing a {kind}; use `invoke = \"named\"`, or another agent",
-                    C::TITLE
+                    C::STREAM.host.title
                 )));
             }
         };

@@ -6,21 +6,21 @@ use serde_json::Value;
 
 use super::{CliError, TurnReading};
 use crate::agent::completed_unless_silent;
+use crate::host::Host;
 use crate::model::transcript::{Ending, Fault};
 use crate::process::{self, Deadline, End, Job, Next, Output};
 use crate::{json, text};
 
 /// How one CLI's output is read.
 pub struct StreamFormat {
-    pub title: &'static str,
+    pub host: &'static Host,
     /// What to do about a refused login.
     pub log_in: &'static str,
-    /// Whether it tells of a failed request only on stderr, for `read_log`.
-    pub logs_retries: bool,
     /// Returns whether the line is one that it knows.
     pub read: fn(&Value, &mut TurnReading) -> bool,
-    /// Hears the lines that are not JSON, and returns whether the line is one of its log's.
-    pub read_log: fn(&str, &mut TurnReading) -> bool,
+    /// For a CLI that tells of a failed request only on stderr. It is given the lines that are not
+    /// JSON, and returns whether the line is one of the log's.
+    pub read_log: Option<fn(&str, &mut TurnReading) -> bool>,
 }
 
 impl StreamFormat {
@@ -34,7 +34,7 @@ impl StreamFormat {
         after_turn: impl FnOnce(&Output, &mut TurnReading),
     ) -> Ending {
         let mut started = job.clone();
-        if self.logs_retries {
+        if self.read_log.is_some() {
             started
                 .argv
                 .splice(..0, ["/bin/sh", "-c", r#"exec "$@" 2>&1"#, "sh"].map(String::from));
@@ -53,7 +53,8 @@ impl StreamFormat {
         let parsed = json::parse(line).ok().filter(Value::is_object);
         match &parsed {
             Some(line) => reading.recognised |= (self.read)(line, reading),
-            None if !line.starts_with('{') && (self.read_log)(line, reading) => {}
+            None if !line.starts_with('{')
+                && self.read_log.is_some_and(|read| read(line, reading)) => {}
             // The line that was lost could be the very call that a criterion forbids.
             None if json::is_fragment(line) => reading.spoil(
                 "a line of its output is not whole JSON; run it again, and if that recurs, see \
@@ -91,7 +92,7 @@ impl StreamFormat {
             (_, End::Cancelled) => return Ending::Interrupted,
             _ if reading.is_settled() => return Ending::Picked,
             (None, End::Exited(Some(0)) | End::Aborted) if let Some(why) = &reading.spoilt => {
-                return Ending::Error(Fault::new(format!("{}: {why}", self.title)));
+                return Ending::Error(Fault::new(format!("{}: {why}", self.host.title)));
             }
             _ if reading.out_of_turns => return Ending::OutOfTurns,
             (Some(trouble), _) => trouble,
@@ -107,7 +108,7 @@ impl StreamFormat {
             (None, End::Exited(Some(0))) => plainly("its output ended before the turn did".into()),
             (None, _) => plainly(output.complaint()),
         };
-        let message = format!("{}: {}", self.title, text::squeeze(&trouble.message));
+        let message = format!("{}: {}", self.host.title, text::squeeze(&trouble.message));
         Ending::Error(match (trouble.is_quota(), trouble.is_login()) {
             (true, _) => Fault::fatal(message),
             (_, true) => Fault::fatal(format!("{message} ({})", self.log_in)),

@@ -3,18 +3,26 @@
 use serde_json::{Value, json};
 
 use super::headless::home::HomeBuilder;
-use super::headless::{self, CallOutcome, HeadlessCli, PROVIDERS, Turn, TurnReading, shell};
+use super::headless::{
+    self, CallOutcome, HeadlessCli, PROVIDERS, StreamFormat, Turn, TurnReading, shell,
+};
 use super::mcp::Server;
-use super::{Launcher, content_text};
+use super::{CliPackage, Imports, Launcher, content_text};
 use crate::error::Result;
 use crate::formats::settings;
+use crate::host::omp::{HOME, HOST};
 use crate::model::transcript::Role;
 use crate::process::Variables;
+use crate::subject::Kind;
 
-pub static LAUNCHER: Launcher = Launcher {
-    name: "omp",
-    program: Some((Omp::PROGRAM, "bun install -g @oh-my-pi/pi-coding-agent")),
-    build: headless::build::<Omp>,
+pub static LAUNCHER: Launcher =
+    Launcher { name: HOST.name, cli: Some(&PACKAGE), build: headless::build::<Omp> };
+
+static PACKAGE: CliPackage = CliPackage {
+    host: &HOST,
+    install: "bun install -g @oh-my-pi/pi-coding-agent",
+    npm: &["bun", "@oh-my-pi/pi-coding-agent"],
+    login_keys: &["ANTHROPIC_API_KEY", "OPENAI_API_KEY"],
 };
 
 const KEPT: &[&str] = &[
@@ -34,16 +42,26 @@ const AWAIT_MCP: &str = ".omp/agent/await-mcp.js";
 struct Omp;
 
 impl HeadlessCli for Omp {
-    const TITLE: &str = "omp";
-    const PROGRAM: &str = "omp";
-    const LOG_IN: &str = "run `omp` and use /login, or name your key's variable in [agent] `env`";
+    const STREAM: StreamFormat = StreamFormat {
+        host: &HOST,
+        log_in: "run `omp` and use /login, or name your key's variable in [agent] `env`",
+        read,
+        read_log: None,
+    };
     const VARIABLES: &[&[&str]] = &[PROVIDERS, &["OMP_AUTH_*", "PI_PACKAGE_DIR"]];
+    const SWITCHES: &[(&str, &str)] = &[];
+    const SKILLS: &str = ".agents/skills";
     const COMMANDS: &str = ".omp/commands";
     const SUBAGENTS: &str = ".omp/agents";
+    const RULE_FILE: &str = "AGENTS.md";
+    const IMPORTS: Imports = Imports::Ignored;
+    const LIMITS_TURNS: bool = true;
     const LOADS_PLUGINS: bool = true;
+    const PICKS: &[Kind] = &[Kind::Skill, Kind::Subagent];
+    const SHOWS_SUBAGENTS: bool = false;
 
     fn prepare_home(home: &mut HomeBuilder) -> Result<Self> {
-        let own = home.own_folder("PI_CODING_AGENT_DIR", ".omp/agent");
+        let own = home.own_folder(HOME);
         home.link(&own, ".omp/agent", &["agent.db", "models.db", ".env"]);
         home.link(&home.real(".omp"), ".omp", &["natives", ".env"]);
         let mut models = settings::read(&own.join("models.json"))?;
@@ -89,28 +107,30 @@ impl HeadlessCli for Omp {
         args
     }
 
-    fn read(line: &Value, reading: &mut TurnReading) -> bool {
-        match line["type"].as_str().unwrap_or_default() {
-            "session" => reading.note_session(&line["id"]),
-            "message_end" if line["message"]["role"] == "assistant" => {
-                reply(&line["message"], reading)
-            }
-            "tool_execution_start" => {
-                let (name, args) = (line["toolName"].as_str().unwrap_or_default(), &line["args"]);
-                let (name, args) = mcp_call(name, args).unwrap_or((name, args.clone()));
-                reading.start_call(&line["toolCallId"], role(name, &args), name, args);
-            }
-            "tool_execution_end" => {
-                let output = content_text(&line["result"]["content"]);
-                let outcome = outcome(line, &output);
-                reading.end_call(&line["toolCallId"], output, outcome);
-            }
-            "auto_retry_start" => reading.retrying(),
-            "agent_end" => reading.finished = true,
-            _ => return false,
-        }
+    fn shows_descriptions(&self, _args: &[String]) -> bool {
         true
     }
+}
+
+fn read(line: &Value, reading: &mut TurnReading) -> bool {
+    match line["type"].as_str().unwrap_or_default() {
+        "session" => reading.note_session(&line["id"]),
+        "message_end" if line["message"]["role"] == "assistant" => reply(&line["message"], reading),
+        "tool_execution_start" => {
+            let (name, args) = (line["toolName"].as_str().unwrap_or_default(), &line["args"]);
+            let (name, args) = mcp_call(name, args).unwrap_or((name, args.clone()));
+            reading.start_call(&line["toolCallId"], role(name, &args), name, args);
+        }
+        "tool_execution_end" => {
+            let output = content_text(&line["result"]["content"]);
+            let outcome = outcome(line, &output);
+            reading.end_call(&line["toolCallId"], output, outcome);
+        }
+        "auto_retry_start" => reading.retrying(),
+        "agent_end" => reading.finished = true,
+        _ => return false,
+    }
+    true
 }
 
 fn outcome(end: &Value, output: &str) -> CallOutcome {

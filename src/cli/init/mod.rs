@@ -10,7 +10,7 @@ use crate::install::{self, allow_run};
 use crate::project::Project;
 use crate::report::{Line, Tone};
 use crate::root::Root;
-use crate::text::count;
+use crate::text::{count, either};
 
 /// Write the settings file, the ignore rule and the hooks
 #[derive(clap::Args)]
@@ -18,11 +18,9 @@ use crate::text::count;
     after_help = "Examples:\n  skillexam init\n  skillexam init --host codex --host gemini --dry-run\n  skillexam init --user"
 )]
 pub struct Args {
-    /// claude-code, codex, gemini, omp, copilot, opencode or cursor; may be repeated [default: those in use]
-    #[arg(long, value_name = "HOST")]
+    #[arg(long, value_name = "HOST", help = host_help())]
     host: Vec<String>,
-    /// Also let `skillexam run`, and whatever it starts, out of the sandbox of Claude Code or Codex without asking
-    #[arg(long)]
+    #[arg(long, help = allow_run_help())]
     allow_run: bool,
     /// Show the changes, and make none
     #[arg(long)]
@@ -36,10 +34,15 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         return super::init_ci::run(&args.ci, args.dry_run, context);
     }
     let (root, ui) = (context.root()?, &context.ui);
-    let hosts = if args.host.is_empty() { pick_hosts(context, &root) } else { named(&args.host)? };
-    if args.allow_run && hosts.iter().all(|host| host.hooks.sandbox_rule().is_none()) {
+    let hosts = if args.host.is_empty() {
+        pick_hosts(context, &root)
+    } else {
+        host::all_named(&args.host)?
+    };
+    if args.allow_run && hosts.iter().all(|host| host.sandbox_rule.is_none()) {
+        let flags = either(with_a_sandbox().map(|host| format!("`--host {}`", host.name)));
         return Err(Error::new("none of these hosts has a sandbox rule to write")
-            .hint("add `--host claude-code` or `--host codex`"));
+            .hint(format!("add {flags}")));
     }
     let edits = install::plan_install(&root, &hosts, args.allow_run, &context.env)?;
     let files = carry_out(context, &root, &edits, args.dry_run)?;
@@ -90,13 +93,19 @@ fn pick_hosts(context: &Context, root: &Root) -> Vec<&'static Host> {
     picked.into_iter().map(|(host, _)| host).collect()
 }
 
-/// Each once, in the order of the table.
-pub fn named(names: &[String]) -> Result<Vec<&'static Host>> {
-    if let Some(name) = names.iter().find(|name| host::named(name).is_none()) {
-        let known: Vec<_> = HOSTS.iter().map(|host| host.name).collect();
-        return Err(Error::new(format!("there is no host called `{name}`")).suggest(name, &known));
-    }
-    Ok(HOSTS.iter().copied().filter(|host| names.iter().any(|name| name == host.name)).collect())
+fn with_a_sandbox() -> impl Iterator<Item = &'static Host> {
+    HOSTS.iter().copied().filter(|host| host.sandbox_rule.is_some())
+}
+
+fn host_help() -> String {
+    format!("{}; may be repeated [default: those in use]", either(host::names()))
+}
+
+fn allow_run_help() -> String {
+    let hosts = either(with_a_sandbox().map(|host| host.title));
+    format!(
+        "Also let `skillexam run`, and whatever it starts, out of the sandbox of {hosts} without asking"
+    )
 }
 
 fn notes(args: &Args, context: &Context, root: &Root, host: &Host) -> Vec<String> {

@@ -5,27 +5,17 @@ use std::collections::BTreeSet;
 use askama::Template;
 
 use super::Edit;
+use crate::agent::AGENTS;
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::root::Root;
 use crate::{git, store};
 
 const SOURCE_KEY: &str = "SKILLEXAM_SOURCE:";
-const ANTHROPIC_KEY: &str = "ANTHROPIC_API_KEY";
-const OPENAI_KEY: &str = "OPENAI_API_KEY";
 
-/// For each agent or judge: the npm packages that provide it, and the variables that log it in.
-const NEEDS: &[(&str, &[&str], &[&str])] = &[
-    ("claude-code", &["@anthropic-ai/claude-code"], &[ANTHROPIC_KEY, "CLAUDE_CODE_OAUTH_TOKEN"]),
-    ("codex", &["@openai/codex"], &["CODEX_API_KEY"]),
-    ("gemini", &["@google/gemini-cli"], &["GEMINI_API_KEY"]),
-    ("copilot", &["@github/copilot"], &["COPILOT_GITHUB_TOKEN"]),
-    ("opencode", &["opencode-ai"], &[ANTHROPIC_KEY, OPENAI_KEY]),
-    ("omp", &["bun", "@oh-my-pi/pi-coding-agent"], &[ANTHROPIC_KEY, OPENAI_KEY]),
-    ("cursor", &[], &["CURSOR_API_KEY"]),
-    ("anthropic", &[], &[ANTHROPIC_KEY]),
-    ("openai", &[], &[OPENAI_KEY]),
-];
+/// The variable that holds the key of each model API.
+const API_KEYS: [(&str, &str); 2] =
+    [("anthropic", "ANTHROPIC_API_KEY"), ("openai", "OPENAI_API_KEY")];
 
 #[derive(Template)]
 #[template(path = "workflow.yml", config = "src/install/ci/askama.toml", escape = "none")]
@@ -92,24 +82,27 @@ impl Workflows {
     }
 }
 
+/// The npm packages and the secrets that the agents and the judge need.
 fn needs(config: &Config) -> (Vec<&'static str>, Vec<String>) {
     let (agent, judge) = (&config.agent, &config.judge);
     let mut names = agent.names.clone();
     if names.is_empty() && agent.command.is_none() && agent.api.is_none() {
-        names.push("claude-code".to_owned());
+        names.push(AGENTS[0].name.to_owned());
     }
     names.extend(agent.api.filter(|_| agent.api_key_env.is_none()).map(|name| name.to_string()));
     names.extend(judge.name.filter(|_| judge.api_key_env.is_none()).map(|name| name.to_string()));
-    let needed = || NEEDS.iter().filter(|(name, ..)| names.iter().any(|used| used == name));
+    let is_used = |name: &str| names.iter().any(|used| used == name);
+    let clis = || AGENTS.iter().filter(|agent| is_used(agent.name)).filter_map(|agent| agent.cli);
+    let api_keys = API_KEYS.into_iter().filter(|(api, _)| is_used(api)).map(|(_, key)| key);
     let named = agent.api_key_env.iter().chain(&judge.api_key_env);
     let passed = agent.env.iter().filter(|name| crate::redact::names_a_secret(name));
-    let known = needed().flat_map(|(_, _, keys)| keys.iter().copied());
+    let known = clis().flat_map(|cli| cli.login_keys).copied().chain(api_keys);
     let mut keys: BTreeSet<_> = known.chain(named.chain(passed).map(String::as_str)).collect();
     keys.retain(|key| is_variable(key));
     if keys.is_empty() {
-        keys.extend([ANTHROPIC_KEY, OPENAI_KEY]);
+        keys.extend(API_KEYS.map(|(_, key)| key));
     }
-    let packages = needed().flat_map(|(_, packages, _)| packages.iter().copied());
+    let packages = clis().flat_map(|cli| cli.npm).copied();
     (packages.collect(), keys.into_iter().map(str::to_owned).collect())
 }
 

@@ -194,7 +194,7 @@ impl HostCheck<'_> {
     /// Asks the host itself. It changes nothing, and grants nothing.
     async fn check_trust(&self, file: &HookFile) -> Option<Diagnosis> {
         let (title, program) = (self.host.title, self.host.program);
-        let inquiry = self.host.hooks.trust_inquiry(&self.root.base)?;
+        let inquiry = self.host.trust_inquiry?(&self.root.base);
         self.env.which(program)?;
         let (path, mut trust) = (self.root.path(file.path), Trust::Unknown);
         let job = self.job(&[&[program], inquiry.args].concat(), inquiry.stdin);
