@@ -1,0 +1,95 @@
+//! Random histories of sessions, a person, a teammate and git, played through the hooks.
+//!
+//! At every stop, the hook's answer is compared with that of an [`oracle`] which knows only who
+//! wrote which line, and what git says of commits and their parents.
+//!
+//! | Variable | Meaning |
+//! |---|---|
+//! | `SKILLEXAM_HISTORIES=COUNT[:FIRST_SEED]` | Which histories to play. `1:SEED` replays one, and shrinks it if it fails. |
+//! | `SKILLEXAM_BINARY=PATH` | Another build to test, such as a release build. |
+//! | `TMPDIR` | Where they are played. A tmpfs is faster. |
+
+#[allow(dead_code)]
+#[path = "../cli/project.rs"]
+mod project;
+
+mod actors;
+mod git;
+mod oracle;
+mod report;
+mod sandbox;
+mod script;
+mod steps;
+mod stop;
+mod tree;
+mod world;
+
+use std::io::Write;
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use report::{Failure, Outcome};
+use sandbox::Templates;
+use script::Script;
+
+const DEFAULT_COUNT: u64 = 8;
+/// Shrinking replays a history dozens of times, so it is done only when this few have failed.
+const MOST_TO_SHRINK: usize = 4;
+
+#[test]
+#[ignore = "the hooks do not yet follow this rule"]
+fn sessions_are_refused_for_their_own_changes_and_no_others() {
+    let templates = Templates::new();
+    let scripts: Vec<_> = seeds().map(Script::new).collect();
+    let outcomes = on_all_cores(&scripts, |script| actors::play(script, &templates));
+
+    let mut failed: Vec<_> =
+        outcomes.iter().filter(|outcome| outcome.failure.is_some()).cloned().collect();
+    if failed.len() <= MOST_TO_SHRINK {
+        failed = on_all_cores(&failed, |outcome| shrink(outcome.clone(), &templates));
+    }
+    // Not `println!`, which the harness hides when the test passes.
+    write!(std::io::stdout(), "{}", report::render(&outcomes, &failed)).unwrap();
+    assert!(failed.is_empty(), "{} of {} histories failed", failed.len(), outcomes.len());
+}
+
+fn seeds() -> Range<u64> {
+    let Ok(value) = std::env::var("SKILLEXAM_HISTORIES") else { return 0..DEFAULT_COUNT };
+    let (count, first) = value.split_once(':').unwrap_or((&value, "0"));
+    let [count, first] = [count, first]
+        .map(|number| number.parse::<u64>().expect("SKILLEXAM_HISTORIES is COUNT[:FIRST_SEED]"));
+    first..first + count
+}
+
+/// Drops moves and steps, for as long as the history still fails in the same way.
+fn shrink(mut best: Outcome, templates: &Templates) -> Outcome {
+    let fault = |outcome: &Outcome| outcome.failure.as_ref().map(|Failure { fault, .. }| *fault);
+    loop {
+        let size = best.played.size();
+        for part in (0..size).rev() {
+            let Some(shorter) = best.played.without(part) else { continue };
+            let outcome = actors::play(&shorter, templates);
+            if fault(&outcome) == fault(&best) {
+                best = outcome;
+            }
+        }
+        if best.played.size() == size {
+            return best;
+        }
+    }
+}
+
+fn on_all_cores<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let next = AtomicUsize::new(0);
+    let worker = || {
+        let indexes = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        Vec::from_iter(indexes.map_while(|index| Some((index, work(items.get(index)?)))))
+    };
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let mut results: Vec<_> = std::thread::scope(|scope| {
+        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(worker)).collect();
+        workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
+    });
+    results.sort_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
+}

@@ -1,0 +1,77 @@
+//! Finds the changes in a step that writes to the working tree.
+
+use super::Oracle;
+use super::change::{Doubt, Lineage, Presence, What};
+use super::descent::Event;
+use crate::steps::Effect;
+use crate::tree::{Edit, Version};
+
+/// Whether an edit only takes back a change of the same session's.
+enum Undo {
+    Yes,
+    Maybe(Doubt),
+    No,
+}
+
+impl Oracle {
+    /// `old` is the worktree's lineage before the step.
+    pub(super) fn find_edits(&mut self, event: &Event, old: &Lineage) -> Lineage {
+        let mut made = Lineage::default();
+        let Some(session) = event.session else { return made };
+        for (before, after) in event.seen.before.tree.iter().zip(&event.seen.after.tree) {
+            let committed = event.committed(&event.seen.before).map(|tree| &tree[before.skill]);
+            let is_clean = committed.is_some_and(|committed| after.is_clean(committed));
+            let mut found = Vec::new();
+            for edit in before.edits_to(after) {
+                let doubt = match self.undo(session, &edit, before, old) {
+                    Undo::Yes => continue,
+                    Undo::Maybe(doubt) => Some(doubt),
+                    Undo::No => None,
+                };
+                let is_tracked = committed.is_some_and(|it| it.has_place_for(&edit.part));
+                match event.effect {
+                    Effect::Revert => found.push((edit, doubt)),
+                    Effect::ResetHard if !committed.is_some_and(|it| it.shows(&edit)) => {}
+                    Effect::ResetHard => self.discarded.push((event.at, edit)),
+                    _ if is_clean && is_tracked => self.discarded.push((event.at, edit)),
+                    Effect::Restore => found.push((edit, Some(Doubt::RestoredToIndex))),
+                    _ if is_clean && !after.has_place_for(&edit.part) => {
+                        found.push((edit, Some(Doubt::UntrackedFileDeleted)));
+                    }
+                    _ => found.push((edit, doubt)),
+                }
+            }
+            if before != after && !is_clean && *event.effect != Effect::ResetHard {
+                let is_here = |(at, edit): &mut (usize, Edit)| {
+                    *at == event.at && edit.part.skill() == after.skill
+                };
+                let discarded = self.discarded.extract_if(.., is_here);
+                found.extend(discarded.map(|(_, edit)| (edit, Some(Doubt::DiscardedThenEdited))));
+            }
+            for (edit, doubt) in found {
+                let is_new = edit.is_added && !self.known.contains(&edit.part);
+                let what = if is_new { What::Wrote(edit.part) } else { What::Edited(edit) };
+                made.changes.insert(self.record(session, what, doubt));
+            }
+        }
+        made
+    }
+
+    fn undo(&self, session: usize, edit: &Edit, before: &Version, old: &Lineage) -> Undo {
+        let mut undo = Undo::No;
+        for (index, change) in self.changes.iter().enumerate() {
+            let is_open = change.session == session && !change.is_settled;
+            if !is_open || change.what.part() != Some(&edit.part) {
+                continue;
+            }
+            // It is about the same part, so if it is present it went the other way.
+            let presence = change.what.held_by(index, before, old);
+            match change.doubt_if(presence) {
+                _ if presence == Presence::No => {}
+                None | Some(Doubt::RenamedAgain) => return Undo::Yes,
+                Some(doubt) => undo = Undo::Maybe(doubt),
+            }
+        }
+        undo
+    }
+}
