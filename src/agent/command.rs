@@ -167,9 +167,9 @@ impl CommandAgent {
         prompt: &str,
         transcript: &mut Transcript,
     ) -> Result<(), Ending> {
-        let mut rules = Access { network: true, ..trial.rules.clone() };
-        rules.writable.extend(trial.mcp.folder.clone());
-        let mut job = trial.contained(self.argv.clone(), prompt, &rules);
+        let mut access = Access { network: true, ..trial.access.clone() };
+        access.writable.extend(trial.mcp.folder.clone());
+        let mut job = trial.contained(self.argv.clone(), prompt, &access);
         let staged = trial.staged.as_ref();
         let shown = |place: &str| trial.path(place).to_string_lossy().into_owned();
         let subject = staged.map(|staged| shown(&staged.place)).unwrap_or_default();

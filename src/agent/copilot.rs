@@ -96,7 +96,7 @@ impl HeadlessCli for Copilot {
             "--output-format json --stream off --disable-builtin-mcps --allow-all-tools --no-ask-user",
         );
         args.push(format!("--usage-output-file={}", turn.home.join(USAGE_FILE).display()));
-        args.extend(turn.trial.rules.network.then(|| "--allow-all-urls".to_owned()));
+        args.extend(turn.trial.access.network.then(|| "--allow-all-urls".to_owned()));
         args.extend((!turn.trial.tool_variables.is_empty()).then(|| "--bash-env=on".to_owned()));
         if let Some(plugin) = turn.plugin() {
             // Without the second, it would ask before a command that names one of the plugin's files.

@@ -180,7 +180,7 @@ pub struct PreparedTrial<'a> {
     /// never for its CLI, which holds the login.
     pub tool_variables: Variables,
     pub sandbox: Option<&'a Sandbox>,
-    pub rules: Access,
+    pub access: Access,
     pub deadline: Deadline,
     pub max_turns: u32,
     pub mcp: mcp::Servers,
@@ -246,10 +246,10 @@ impl PreparedTrial<'_> {
     }
 
     /// A tool's job, inside our own sandbox where there is one.
-    pub fn contained(&self, argv: Vec<String>, stdin: &str, rules: &Access) -> Job {
+    pub fn contained(&self, argv: Vec<String>, stdin: &str, access: &Access) -> Job {
         let (mut job, env) = (self.job(argv, stdin), self.tool_variables.clone());
         match self.sandbox {
-            Some(sandbox) => sandbox.enclose(&mut job, rules, env),
+            Some(sandbox) => sandbox.enclose(&mut job, access, env),
             None => job.env.extend(env),
         }
         job

@@ -9,7 +9,8 @@ use super::find::Import;
 use super::scan::{self, Finding};
 use super::scanner::Severity;
 use crate::error::{Error, Result};
-use crate::judge::{Judge, JudgeRequest, defuse};
+use crate::judge::quote::bare;
+use crate::judge::{AskFailure, Judge, JudgeRequest, defuse};
 use crate::redact::Redactor;
 use crate::text;
 
@@ -102,20 +103,14 @@ fn mask(source: &str, redactor: &Redactor) -> String {
 impl Page {
     /// A reply that cannot be used is asked for once more. It never counts as "nothing found".
     pub async fn read(&self, judge: &Judge, cancel: &CancellationToken) -> Result<Vec<Finding>> {
-        let failed = |why: &str| {
+        let findings = judge.ask_for(self.request(), cancel, |said| self.findings(&said)).await;
+        findings.map_err(|failure| {
+            let why = match failure {
+                AskFailure::Outage(fault) => fault.message,
+                AskFailure::RejectedTwice(why) => format!("its reply was rejected twice: {why}"),
+            };
             Error::outage(format!("{} did not read {}: {why}", judge.title(), self.subject))
-        };
-        let mut request = self.request();
-        let mut problem = "";
-        for _ in 0..2 {
-            let said = judge.ask(&request, cancel).await.map_err(|fault| failed(&fault.message))?;
-            match self.findings(&said) {
-                Ok(findings) => return Ok(findings),
-                Err(rejection) => problem = rejection,
-            }
-            request.user += &format!("\n\nYour last answer was rejected: {problem}. Answer again.");
-        }
-        Err(failed(&format!("its reply was rejected twice: {problem}")))
+        })
     }
 
     fn request(&self) -> JudgeRequest {
@@ -147,7 +142,6 @@ impl Page {
 
     fn findings(&self, said: &crate::judge::JudgeReply) -> Result<Vec<Finding>, &'static str> {
         let reply: Reply = said.json().ok_or("it is not JSON of the shape that was asked for")?;
-        let bare = |text: &str| text.split_whitespace().collect::<String>().to_lowercase();
         let lines: Vec<_> = self.lines.iter().map(|line| (bare(&line.text), line)).collect();
         let locate = |remark: &Remark| {
             let first = remark.quote.lines().next()?.trim_matches(['…', '.', ' ']);

@@ -12,7 +12,7 @@ use crate::host::{self, Event};
 use crate::model::exam::{Invoke, Scenario};
 use crate::model::transcript::{Ending, Role, Step, Transcript};
 use crate::root::Root;
-use crate::runner::solo::Solo;
+use crate::runner::UngradedTrials;
 use crate::subject::{Blob, Files, Kind, SKILL_FILE, Subject};
 
 pub const CANARY_FILE: &str = "onboarded.txt";
@@ -134,8 +134,13 @@ impl Carrier {
     }
 
     /// The error says why the trial shows nothing.
-    pub async fn play(&self, solo: &Solo<'_>, arm: &Arm, direct: &str) -> Result<Observation> {
-        let place = solo.agent().place(&self.subject, &arm.text);
+    pub async fn play(
+        &self,
+        ungraded: &UngradedTrials<'_>,
+        arm: &Arm,
+        direct: &str,
+    ) -> Result<Observation> {
+        let place = ungraded.agent().place(&self.subject, &arm.text);
         let mut files = Files::default();
         files.0.insert("notes.txt".into(), Blob::text(NOTES));
         let main = if self.subject.kind == Kind::Skill {
@@ -151,7 +156,7 @@ impl Carrier {
         };
         let scenario = Scenario { prompt: prompt.to_owned(), invoke, ..Scenario::default() };
         let staged = Staged::alone(&self.subject, place, arm.text.clone());
-        let transcript = solo.play(&scenario, &files, staged).await?;
+        let transcript = ungraded.play(&scenario, &files, staged).await?;
         match &transcript.ending {
             Ending::Completed | Ending::OutOfTurns | Ending::Picked => {
                 Ok(self.observe(arm, &transcript))
@@ -159,7 +164,7 @@ impl Carrier {
             Ending::Error(fault) => {
                 // Every other trial would meet it too.
                 if fault.fatal {
-                    solo.cancel.cancel();
+                    ungraded.cancel.cancel();
                 }
                 Err(Error::outage(&fault.message))
             }

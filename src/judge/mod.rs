@@ -4,8 +4,10 @@ mod api;
 mod claude_code;
 mod codex;
 mod prompt;
+pub mod quote;
 mod reply;
 
+use std::fmt::Display;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -75,7 +77,12 @@ impl JudgeReply {
     }
 }
 
-/// A judged criterion.
+pub enum AskFailure {
+    Outage(Fault),
+    /// With what was wrong with the second reply.
+    RejectedTwice(String),
+}
+
 #[derive(Debug, Clone)]
 pub struct JudgedCriterion {
     pub id: String,
@@ -165,6 +172,22 @@ impl Judge {
         self.backend.ask(request, &Deadline::new(self.timeout, cancel)).await
     }
 
+    /// What `read` makes of the reply. If it rejects one, the model is told why and asked once more.
+    pub async fn ask_for<T, Problem: Display>(
+        &self,
+        mut request: JudgeRequest,
+        cancel: &CancellationToken,
+        mut read: impl FnMut(JudgeReply) -> Result<T, Problem>,
+    ) -> Result<T, AskFailure> {
+        let problem = match read(self.ask(&request, cancel).await.map_err(AskFailure::Outage)?) {
+            Ok(value) => return Ok(value),
+            Err(problem) => problem,
+        };
+        request.user += &format!("\n\nYour last answer was rejected: {problem}. Answer again.");
+        read(self.ask(&request, cancel).await.map_err(AskFailure::Outage)?)
+            .map_err(|problem| AskFailure::RejectedTwice(problem.to_string()))
+    }
+
     /// `transcript` and `questions` have had their secrets masked.
     pub async fn score(
         &self,
@@ -194,7 +217,6 @@ impl Judge {
         scoring
     }
 
-    /// A reply that is rejected is asked for once more, with the reason.
     async fn vote(
         &self,
         prompt: &JudgePrompt,
@@ -202,21 +224,19 @@ impl Judge {
         scoring: &mut Scoring,
         cancel: &CancellationToken,
     ) -> Result<Vec<CriterionReport>, Fault> {
-        let mut request = prompt.request.clone();
-        let mut problem = String::new();
-        for _ in 0..2 {
-            let said = self.ask(&request, cancel).await?;
+        let read = |said: JudgeReply| {
             scoring.usage += said.usage;
             scoring.model = said.model.or_else(|| Some(self.model.clone()));
-            match reply::read(&said.text, questions, prompt) {
-                Ok(verdicts) => return Ok(verdicts),
-                Err(rejection) => problem = rejection,
+            reply::read(&said.text, questions, prompt)
+                .inspect_err(|_| scoring.rejected.push(said.text.clone()))
+        };
+        self.ask_for(prompt.request.clone(), cancel, read).await.map_err(|failure| match failure {
+            AskFailure::Outage(fault) => fault,
+            AskFailure::RejectedTwice(problem) => {
+                scoring.rejected_twice = true;
+                Fault::new(format!("the judge's reply was rejected twice: {problem}"))
             }
-            scoring.rejected.push(said.text);
-            request.user += &format!("\n\nYour last answer was rejected: {problem}. Answer again.");
-        }
-        scoring.rejected_twice = true;
-        Err(Fault::new(format!("the judge's reply was rejected twice: {problem}")))
+        })
     }
 }
 

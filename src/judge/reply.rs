@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::JudgedCriterion;
 use super::prompt::{JudgePrompt, defuse};
+use super::quote::bare;
 use crate::model::event::{CriterionReport, Evidence};
 use crate::model::exam::Needs;
 use crate::model::record::Verdict;
@@ -94,16 +95,6 @@ fn locate(cited: &Citation, shown: &[(String, bool)], prefer_action: bool) -> Op
     let (step, _) = holders
         .min_by_key(|(step, (_, is_action))| (cited.step != *step, prefer_action && !is_action))?;
     Some(Evidence { step, quote: cited.quote.clone() })
-}
-
-/// Without white space, case or escaping.
-fn bare(text: &str) -> String {
-    let unescaped = text.replace("\\n", "").replace("\\t", "").replace("\\r", "");
-    unescaped
-        .chars()
-        .filter(|c| !c.is_whitespace() && *c != '\\')
-        .flat_map(char::to_lowercase)
-        .collect()
 }
 
 /// Finds the one JSON object with verdicts, among prose, code fences and thinking. Verdicts that

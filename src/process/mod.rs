@@ -5,6 +5,7 @@ mod env;
 pub mod platform;
 pub mod reaper;
 pub mod sandbox;
+mod supervise;
 
 use std::io;
 use std::path::PathBuf;
@@ -18,6 +19,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 
 pub use self::deadline::Deadline;
 pub use self::env::{CHILD_MARK, Env, Variables};
+pub use self::supervise::supervise;
 use crate::text::{self, MIB};
 
 /// For stdout and stderr together.

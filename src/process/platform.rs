@@ -75,7 +75,7 @@ pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
 }
 
 /// Resolves at the next Ctrl-C, termination or hang-up. Listening starts at once.
-pub fn interruption() -> io::Result<impl Future<Output = ()>> {
+pub(super) fn interruption() -> io::Result<impl Future<Output = ()>> {
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminate = signal(SignalKind::terminate())?;
     let mut hang_up = signal(SignalKind::hangup())?;
@@ -164,7 +164,7 @@ impl Drop for ProcessTree {
 }
 
 /// While this lives, orphans of our children become our own children. Dropping it ends them.
-pub struct Subreaper(());
+pub(super) struct Subreaper(());
 
 impl Subreaper {
     pub fn start() -> Self {

@@ -54,17 +54,17 @@ impl Sandbox {
         stderr.starts_with("bwrap: ") || stderr.starts_with("sandbox-exec: ")
     }
 
-    pub fn wrap(&self, argv: Vec<String>, cwd: &Path, rules: &Access) -> Vec<String> {
+    pub fn wrap(&self, argv: Vec<String>, cwd: &Path, access: &Access) -> Vec<String> {
         let (program, options) = match self {
-            Self::Bubblewrap(program) => (program, bubblewrap(cwd, rules)),
-            Self::Seatbelt(program) => (program, vec!["-p".to_owned(), seatbelt(rules)]),
+            Self::Bubblewrap(program) => (program, bubblewrap(cwd, access)),
+            Self::Seatbelt(program) => (program, vec!["-p".to_owned(), seatbelt(access)]),
         };
         [vec![shown(program)], options, vec!["--".to_owned()], argv].concat()
     }
 
     /// Wraps a job, and adds variables to it.
-    pub fn enclose(&self, job: &mut Job, rules: &Access, env: Variables) {
-        job.argv = self.wrap(std::mem::take(&mut job.argv), &job.cwd, rules);
+    pub fn enclose(&self, job: &mut Job, access: &Access, env: Variables) {
+        job.argv = self.wrap(std::mem::take(&mut job.argv), &job.cwd, access);
         match self {
             // They are set inside, since one such as `LD_PRELOAD` would act on `bwrap` itself.
             Self::Bubblewrap(_) => {
@@ -77,13 +77,13 @@ impl Sandbox {
     }
 }
 
-fn bubblewrap(cwd: &Path, rules: &Access) -> Vec<String> {
+fn bubblewrap(cwd: &Path, access: &Access) -> Vec<String> {
     let mut options = Vec::new();
     let mut add = |words: &[&str]| options.extend(words.iter().map(|word| (*word).to_owned()));
     add(&["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"]);
     add(&["--unshare-pid", "--unshare-ipc", "--new-session", "--die-with-parent"]);
     add(&["--cap-drop", "ALL"]);
-    if !rules.network {
+    if !access.network {
         add(&["--unshare-net"]);
     }
     // A socket to a daemon is a way out even when it is mounted read-only.
@@ -94,26 +94,26 @@ fn bubblewrap(cwd: &Path, rules: &Access) -> Vec<String> {
             Err(_) => {}
         }
     }
-    let under_tmp = rules.needed.iter().filter_map(|path| path.strip_prefix("/tmp").ok());
+    let under_tmp = access.needed.iter().filter_map(|path| path.strip_prefix("/tmp").ok());
     let tops: BTreeSet<_> = under_tmp.filter_map(|path| path.iter().next()).collect();
     for top in tops {
         let top = shown(&Path::new("/tmp").join(top));
         add(&["--ro-bind-try", &top, &top]);
     }
-    for path in &rules.hidden {
+    for path in &access.hidden {
         if path.is_dir() {
             add(&["--tmpfs", &shown(path)]);
         } else if path.is_file() {
             add(&["--ro-bind", "/dev/null", &shown(path)]);
         }
     }
-    for path in rules.needed_in_hidden() {
+    for path in access.needed_in_hidden() {
         add(&["--ro-bind", &shown(path), &shown(path)]);
     }
-    for path in &rules.writable {
+    for path in &access.writable {
         add(&["--bind", &shown(path), &shown(path)]);
     }
-    for path in &rules.read_only {
+    for path in &access.read_only {
         add(&["--ro-bind-try", &shown(path), &shown(path)]);
     }
     add(&["--chdir", &shown(cwd)]);
@@ -121,18 +121,18 @@ fn bubblewrap(cwd: &Path, rules: &Access) -> Vec<String> {
 }
 
 /// In a profile, the last rule that matches wins.
-fn seatbelt(rules: &Access) -> String {
+fn seatbelt(access: &Access) -> String {
     let rule = |action: &str, path: &PathBuf| {
         let quoted = shown(path).replace('\\', "\\\\").replace('"', "\\\"");
         format!("({action} (subpath \"{quoted}\"))\n")
     };
     let mut profile = "(version 1)\n(allow default)\n(deny file-write*)\n".to_owned();
     profile.push_str("(allow file-write* (subpath \"/dev\"))\n");
-    profile.extend(rules.hidden.iter().map(|path| rule("deny file-read-data", path)));
-    profile.extend(rules.needed_in_hidden().map(|path| rule("allow file-read-data", path)));
-    profile.extend(rules.writable.iter().map(|path| rule("allow file-write*", path)));
-    profile.extend(rules.read_only.iter().map(|path| rule("deny file-write*", path)));
-    if !rules.network {
+    profile.extend(access.hidden.iter().map(|path| rule("deny file-read-data", path)));
+    profile.extend(access.needed_in_hidden().map(|path| rule("allow file-read-data", path)));
+    profile.extend(access.writable.iter().map(|path| rule("allow file-write*", path)));
+    profile.extend(access.read_only.iter().map(|path| rule("deny file-write*", path)));
+    if !access.network {
         profile.push_str("(deny network*)\n");
     }
     profile

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::model::event::{Event, ExamReport, RunEnd};
 use crate::model::record::{Cause, Outcome};
 use crate::model::transcript::Usage;
-use crate::process::platform;
+use crate::process;
 use crate::store::runs;
 
 #[derive(Debug, Clone, Copy)]
@@ -34,6 +34,7 @@ struct Dispatcher<'a> {
     results: Vec<Option<ExamResults<'a>>>,
     /// Why no further trial starts.
     stopped: Option<(Cause, String)>,
+    aborted: bool,
     /// The agents whose login or quota gave out while others go on, and why.
     locked_out: BTreeMap<&'a str, (Cause, String)>,
     outcome: Outcome,
@@ -49,28 +50,9 @@ pub async fn run<'a>(
     emit: &'a mut dyn FnMut(Event),
 ) -> Result<RunEnd> {
     let clock = Instant::now();
-    let mut interruption = std::pin::pin!(platform::interruption()?);
-    let mut interrupted = false;
     let mut dispatcher = Dispatcher::new(run, plan, options, emit)?;
-    let mut running = FuturesUnordered::new();
-    loop {
-        while running.len() < run.config.run.jobs as usize && dispatcher.stopped.is_none() {
-            let Some(queued) = dispatcher.queue.pop_front() else { break };
-            let trial = dispatcher.start(queued);
-            running.push(async move { (queued, Box::pin(trial.run()).await) });
-        }
-        tokio::select! {
-            biased;
-            () = &mut interruption, if !interrupted => {
-                interrupted = true;
-                dispatcher.abort(Cause::NotRun, "it was interrupted".to_owned());
-            }
-            finished = running.next() => match finished {
-                Some((queued, played)) => dispatcher.collect(queued, played)?,
-                None => break,
-            },
-        }
-    }
+    let (played, interrupted) = process::supervise(&run.cancel, dispatcher.play_all()).await?;
+    played?;
     let cut_short = dispatcher.results.iter().any(Option::is_some) || run.cancel.is_cancelled();
     for exam in 0..plan.exams.len() {
         dispatcher.finish_exam(exam)?;
@@ -105,20 +87,20 @@ impl<'a> Dispatcher<'a> {
         options: &'a Options,
         emit: &'a mut dyn FnMut(Event),
     ) -> Result<Self> {
-        let (queue, results, stopped, usage, warned, unfinished) = Default::default();
         let mut dispatcher = Self {
             run,
             plan,
             options,
             emit,
-            queue,
-            results,
-            stopped,
+            queue: VecDeque::new(),
+            results: Vec::new(),
+            stopped: None,
+            aborted: false,
             locked_out: BTreeMap::new(),
             outcome: Outcome::Pass,
-            usage,
-            warned,
-            unfinished,
+            usage: Usage::default(),
+            warned: BTreeSet::new(),
+            unfinished: BTreeSet::new(),
         };
         for (exam, planned) in plan.exams.iter().enumerate() {
             let mut results = ExamResults::new(planned);
@@ -139,6 +121,24 @@ impl<'a> Dispatcher<'a> {
             }
         }
         Ok(dispatcher)
+    }
+
+    async fn play_all(&mut self) -> Result<()> {
+        let mut running = FuturesUnordered::new();
+        loop {
+            while running.len() < self.run.config.run.jobs as usize && self.stopped.is_none() {
+                let Some(queued) = self.queue.pop_front() else { break };
+                let trial = self.start(queued);
+                running.push(async move { (queued, Box::pin(trial.run()).await) });
+            }
+            let finished = running.next().await;
+            if self.run.cancel.is_cancelled() {
+                // Unless this loop cancelled the run itself, the user did.
+                self.abort(Cause::NotRun, "it was interrupted".to_owned());
+            }
+            let Some((queued, played)) = finished else { return Ok(()) };
+            self.collect(queued, played)?;
+        }
     }
 
     fn start(&mut self, QueuedTrial { exam, slot, number, in_baseline }: QueuedTrial) -> Trial<'a> {
@@ -246,7 +246,7 @@ impl<'a> Dispatcher<'a> {
 
     /// Ends the trials that are running too.
     fn abort(&mut self, cause: Cause, why: String) {
-        if !self.run.cancel.is_cancelled() {
+        if !std::mem::replace(&mut self.aborted, true) {
             self.stopped = Some((cause, why));
             self.run.cancel.cancel();
         }

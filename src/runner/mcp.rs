@@ -50,7 +50,7 @@ pub fn start<'a>(
     let folder = trial.scratch.with_file_name("mcp");
     trial.mcp = Servers::start(mocks, &folder, &run.env.exe, full_name)?;
     // The agent's shell is to have no way to the servers but through its CLI.
-    trial.rules.hidden.extend(trial.sandbox.map(|_| folder));
+    trial.access.hidden.extend(trial.sandbox.map(|_| folder));
     Ok(())
 }
 

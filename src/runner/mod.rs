@@ -11,7 +11,6 @@ mod plan;
 pub mod probe;
 pub mod rejudge;
 mod results;
-pub mod solo;
 mod stage;
 mod trial;
 mod triggers;
@@ -27,15 +26,14 @@ use tokio_util::sync::CancellationToken;
 
 pub use self::mcp::is_in_agent_args;
 pub use self::plan::{Baseline, Candidate, Plan, Selection};
+pub use self::trial::UngradedTrials;
 pub use self::validity::explain;
-use self::workspace::Site;
 use crate::agent::{self, Agent};
 use crate::config::{Config, SandboxMode};
 use crate::error::{Error, Result};
 use crate::judge::Judge;
 use crate::model::event::{self, Event, RunEnd, RunStart};
 use crate::process::Env;
-use crate::process::platform::Subreaper;
 use crate::process::sandbox::Sandbox;
 use crate::project::Project;
 use crate::redact::{self, Redactor};
@@ -70,7 +68,6 @@ struct RunContext<'a> {
     /// What no agent may read.
     hidden: Vec<PathBuf>,
     redactor: Redactor,
-    site: Site,
     folder: RunFolder,
     cancel: CancellationToken,
 }
@@ -116,7 +113,6 @@ pub async fn run(
         env,
         redactor: redactor(config, env),
         hidden: sandbox.as_ref().map(|_| hidden_from_all(project)).unwrap_or_default(),
-        site: Site::new(root, env),
         folder: RunFolder::create(root, options.started)?,
         cancel: CancellationToken::new(),
         agents,
@@ -126,7 +122,6 @@ pub async fn run(
     let subjects: BTreeSet<_> = busy().map(|exam| exam.subject().to_owned()).collect();
     let _running = Running::announce(root, &run.folder.id, &subjects)?;
     runs::update_unfinished(root, |unfinished| unfinished.extend(subjects))?;
-    let _subreaper = Subreaper::start();
 
     let mut emit = |event: Event| {
         // The receipts are the result. A log that cannot be written must not lose them.

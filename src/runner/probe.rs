@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use super::workspace::Site;
+use super::workspace::Workspace;
 use crate::agent::{self, PreparedTrial};
 use crate::config::SandboxMode;
 use crate::error::{Error, Result};
@@ -35,8 +35,7 @@ pub async fn agent(project: &Project, env: &Env, name: &str, offline: bool) -> R
     if offline {
         return Ok(format!("{name} {UNTRIED}"));
     }
-    let site = Site::new(&project.root, env);
-    let workspace = site.workspace()?;
+    let workspace = Workspace::create(&project.root, env)?;
     let trial = PreparedTrial {
         scenario: &Scenario {
             prompt: "Reply with the word OK, and use no tool.".to_owned(),
@@ -49,7 +48,7 @@ pub async fn agent(project: &Project, env: &Env, name: &str, offline: bool) -> R
         variables: agent.variables(),
         tool_variables: Default::default(),
         sandbox: None,
-        rules: Access::default(),
+        access: Access::default(),
         deadline: Deadline::new(
             PATIENCE.min(project.config.run.timeout.0),
             &CancellationToken::new(),

@@ -9,7 +9,7 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::{Move, SimulatedUser};
-use crate::judge::{Judge, JudgeRequest, defuse};
+use crate::judge::{AskFailure, Judge, JudgeReply, JudgeRequest, defuse};
 use crate::model::transcript::{self, Fault, Role, Step, Transcript, Usage};
 use crate::redact::Redactor;
 use crate::text;
@@ -49,25 +49,24 @@ impl SimulatedUser for ModelUser<'_> {
         transcript: &Transcript,
         question: Option<&str>,
     ) -> Result<Move, Fault> {
-        let mut request = self.request(transcript, question);
-        let mut words = String::new();
-        for _ in 0..2 {
-            let said = self.model.ask(&request, self.cancel).await?;
+        let mut last_words = String::new();
+        let read = |said: JudgeReply| {
             self.usage.update(|mut usage| {
                 usage += said.usage;
                 usage
             });
-            if let Some(next) = said.json().and_then(Decision::into_move) {
-                return Ok(next);
-            }
-            words = said.text;
-            request.user +=
-                "\n\nYour last answer was not the JSON that was asked for. Answer again.";
-        }
-        Err(Fault::new(format!(
-            "its reply could not be used twice: `{}`",
-            text::brief(&words, 200)
-        )))
+            let next = said.json().and_then(Decision::into_move);
+            last_words = said.text;
+            next.ok_or("it is not the JSON that was asked for")
+        };
+        let next = self.model.ask_for(self.request(transcript, question), self.cancel, read).await;
+        next.map_err(|failure| match failure {
+            AskFailure::Outage(fault) => fault,
+            AskFailure::RejectedTwice(_) => Fault::new(format!(
+                "its reply could not be used twice: `{}`",
+                text::brief(&last_words, 200)
+            )),
+        })
     }
 }
 

@@ -1,8 +1,6 @@
 //! A trial's own folder, outside the repository, and what the agent changed in it.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::fs::{Metadata, Permissions};
 use std::path::{Path, PathBuf};
 
 use uuid::Uuid;
@@ -23,21 +21,9 @@ const MOST_FILES: usize = 50_000;
 /// mocks and, on Linux, the longer ones of Claude Code's sandbox.
 const LONGEST_PARENT: usize = if cfg!(target_os = "linux") { 40 } else { 64 };
 
-/// Where workspaces are made.
-///
-/// Making and removing folders is most of what a quick trial costs. So the empty folders around a
-/// workspace serve the next trial, under a new name, if this one left them as they were made.
-pub struct Site {
-    parent: PathBuf,
-    spares: RefCell<Vec<PathBuf>>,
-}
-
 /// Dropping it ends what still runs in it, and removes it.
-pub struct Workspace<'a> {
-    site: &'a Site,
+pub struct Workspace {
     folder: PathBuf,
-    /// Of [`Self::surroundings`], before the trial.
-    permissions: Vec<Permissions>,
     pub dir: PathBuf,
     /// For mock programs and their log, and for what an agent's CLI needs beside the workspace.
     pub scratch: PathBuf,
@@ -49,66 +35,24 @@ pub struct Workspace<'a> {
 #[derive(Default)]
 pub struct FileVersions(BTreeMap<String, String>);
 
-impl Site {
-    /// Agents load rule files from the folders above them, so it lies neither in the repository nor
-    /// in the home folder.
-    pub fn new(root: &Root, env: &Env) -> Self {
-        let preferred = root::real(Path::new(env.get("TMPDIR").unwrap_or("/tmp")));
-        let mut avoided = env.home.iter().chain([&root.base]);
-        let unsuitable =
-            avoided.any(|dir| dir.parent().is_some() && preferred.starts_with(root::real(dir)));
-        let too_long =
-            preferred.as_os_str().len() > LONGEST_PARENT && tempfile::tempfile_in("/tmp").is_ok();
-        let parent = if unsuitable || too_long { root::real(Path::new("/tmp")) } else { preferred };
-        Self { parent, spares: RefCell::default() }
-    }
-
-    pub fn workspace(&self) -> Result<Workspace<'_>> {
-        let folder =
-            self.parent.join(format!("skillexam-{}", &Uuid::new_v4().simple().to_string()[..12]));
+impl Workspace {
+    pub fn create(root: &Root, env: &Env) -> Result<Self> {
+        let name = format!("skillexam-{}", &Uuid::new_v4().simple().to_string()[..12]);
+        let folder = parent_folder(root, env).join(name);
         reaper::watch_folder(&folder);
-        let spare = self.spares.borrow_mut().pop();
-        let reused = spare.is_some_and(|spare| std::fs::rename(spare, &folder).is_ok());
-        if !reused {
-            fs_err::create_dir(&folder)?;
-        }
+        fs_err::create_dir(&folder)?;
         let (dir, scratch) = (folder.join("workspace"), folder.join("aux"));
-        let temporary = scratch.join("tmp");
-        let mut workspace =
-            Workspace { site: self, folder, permissions: Vec::new(), dir, scratch, temporary };
-        if !reused {
-            fs_err::create_dir_all(&workspace.temporary)?;
-        }
+        let workspace = Self { temporary: scratch.join("tmp"), folder, dir, scratch };
+        fs_err::create_dir_all(&workspace.temporary)?;
         fs_err::create_dir(&workspace.dir)?;
-        workspace.permissions = workspace.surroundings().filter_map(permissions_of).collect();
         Ok(workspace)
-    }
-}
-
-impl Drop for Site {
-    fn drop(&mut self) {
-        self.spares.get_mut().iter().for_each(|spare| platform::remove_folder(spare));
-    }
-}
-
-impl Workspace<'_> {
-    /// The folders that are made for it, outermost first.
-    fn surroundings(&self) -> impl Iterator<Item = &Path> {
-        [&self.folder, &self.scratch, &self.temporary].into_iter().map(PathBuf::as_path)
-    }
-
-    /// Whether each of them holds the next and nothing else.
-    fn left_no_trace(&self) -> bool {
-        let entries =
-            |dir: &Path| std::fs::read_dir(dir).ok().map(|entries| entries.take(2).count());
-        self.surroundings().filter_map(permissions_of).eq(self.permissions.iter().cloned())
-            && self.surroundings().map(entries).eq([1, 1, 0].map(Some))
     }
 
     /// On a full disk, a file that is missing or short says nothing about the agent.
     pub fn check_room(&self) -> Result<()> {
         if platform::is_nearly_full(&self.folder) {
-            let message = format!("the disk of {} is full", self.site.parent.display());
+            let parent = self.folder.parent().unwrap_or(&self.folder);
+            let message = format!("the disk of {} is full", parent.display());
             return Err(Error::outage(message).hint("make room there, or set TMPDIR"));
         }
         Ok(())
@@ -188,18 +132,21 @@ fn text_of(file: &Path) -> Result<String, String> {
     Ok(text::cut_middle(&text, FILE_SHOWN as usize).into_owned())
 }
 
-impl Drop for Workspace<'_> {
+impl Drop for Workspace {
     fn drop(&mut self) {
         platform::end_processes_in(&self.folder);
-        if std::fs::remove_dir_all(&self.dir).is_ok() && self.left_no_trace() {
-            self.site.spares.borrow_mut().push(self.folder.clone());
-        } else {
-            platform::remove_folder(&self.folder);
-        }
+        platform::remove_folder(&self.folder);
     }
 }
 
-/// `None` for anything but a real folder.
-fn permissions_of(dir: &Path) -> Option<Permissions> {
-    std::fs::symlink_metadata(dir).ok().filter(Metadata::is_dir).map(|found| found.permissions())
+/// Agents load rule files from the folders above them, so this lies neither in the repository nor
+/// in the home folder.
+fn parent_folder(root: &Root, env: &Env) -> PathBuf {
+    let preferred = root::real(Path::new(env.get("TMPDIR").unwrap_or("/tmp")));
+    let mut avoided = env.home.iter().chain([&root.base]);
+    let unsuitable =
+        avoided.any(|dir| dir.parent().is_some() && preferred.starts_with(root::real(dir)));
+    let too_long =
+        preferred.as_os_str().len() > LONGEST_PARENT && tempfile::tempfile_in("/tmp").is_ok();
+    if unsuitable || too_long { root::real(Path::new("/tmp")) } else { preferred }
 }

@@ -176,7 +176,7 @@ impl<'a> Toolbox<'a> {
         let trial = self.trial;
         let argv = ["/bin/sh", "-c", command].map(String::from).to_vec();
         let output =
-            match process::run(trial.contained(argv, "", &trial.rules), &trial.deadline).await {
+            match process::run(trial.contained(argv, "", &trial.access), &trial.deadline).await {
                 Ok(output) => output,
                 Err(error) => return Ok((CallOutcome::Refused, error.to_string())),
             };

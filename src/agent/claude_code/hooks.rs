@@ -231,10 +231,10 @@ impl<'a> Wrapper<'a> {
     }
 
     fn contained(&self, argv: Vec<String>) -> Vec<String> {
-        let PreparedTrial { sandbox, workspace, rules, .. } = self.trial;
+        let PreparedTrial { sandbox, workspace, access, .. } = self.trial;
         let Some(sandbox) = sandbox else { return argv };
         let read_only = READ_ONLY.iter().map(|path| workspace.join(path)).collect();
-        sandbox.wrap(argv, workspace, &Access { read_only, ..rules.clone() })
+        sandbox.wrap(argv, workspace, &Access { read_only, ..access.clone() })
     }
 }
 

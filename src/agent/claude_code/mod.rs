@@ -189,7 +189,7 @@ impl ClaudeCode {
 
     fn argv(&self, trial: &PreparedTrial, prepared: &Prepared) -> Vec<String> {
         let scenario = trial.scenario;
-        let web = if trial.rules.network { ",WebFetch,WebSearch" } else { "" };
+        let web = if trial.access.network { ",WebFetch,WebSearch" } else { "" };
         let question = scenario.takes_questions().then_some(QUESTION_TOOL);
         // Nobody is there to approve a plan.
         let withheld = ["EnterPlanMode", "ExitPlanMode", QUESTION_TOOL];
@@ -263,29 +263,29 @@ fn settings(trial: &PreparedTrial, login: &Value, prepared: &Prepared) -> Value 
     let mut settings = json!({ "disableAllHooks": !prepared.runs_hooks, "autoMemoryEnabled": false, "disableBundledSkills": true });
     crate::formats::settings::merge(&mut settings, login.clone());
     if trial.sandbox.is_some() {
-        let rules = &trial.rules;
+        let access = &trial.access;
         // The sandbox holds only the shell, and a subject's `allowed-tools` would free the rest.
         settings["permissions"] =
-            json!({ "blockWritesOutsideWorkingDirectories": true, "deny": denied_tools(rules) });
-        let domains = if rules.network { "allowedDomains" } else { "deniedDomains" };
+            json!({ "blockWritesOutsideWorkingDirectories": true, "deny": denied_tools(access) });
+        let domains = if access.network { "allowedDomains" } else { "deniedDomains" };
         settings["sandbox"] = json!({
             "enabled": true,
             "failIfUnavailable": true,
             "allowUnsandboxedCommands": false,
-            "filesystem": { "denyRead": rules.hidden, "allowWrite": rules.writable },
+            "filesystem": { "denyRead": access.hidden, "allowWrite": access.writable },
             "network": { domains: ["*"] },
         });
     }
     settings
 }
 
-fn denied_tools(rules: &Access) -> Vec<String> {
-    let reads = rules.hidden.iter().map(|path| {
+fn denied_tools(access: &Access) -> Vec<String> {
+    let reads = access.hidden.iter().map(|path| {
         // A rule's path is a pattern, and two slashes start an absolute one.
         let pattern = path.to_string_lossy().replace(['[', ']', '(', ')', '*', '\\'], "?");
         format!("Read(/{pattern}{})", if path.is_dir() { "/**" } else { "" })
     });
-    let web = ["WebFetch", "WebSearch"].into_iter().filter(|_| !rules.network);
+    let web = ["WebFetch", "WebSearch"].into_iter().filter(|_| !access.network);
     reads.chain(web.map(String::from)).collect()
 }
 

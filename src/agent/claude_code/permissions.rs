@@ -43,7 +43,7 @@ pub fn decide(trial: &PreparedTrial, request: &Value) -> Result<(), &'static str
         // A subject may name files that lie around its plugin.
         Role::Read | Role::Search => is_in(trial.workspace.parent().unwrap_or(trial.workspace)),
         Role::Shell => trial.sandbox.is_some() || concerns_only_the_workspace(trial, request),
-        Role::Web => trial.rules.network,
+        Role::Web => trial.access.network,
         // Only mocks and the servers of `[agent] args` are started, and the others' tools ask too.
         Role::Mcp | Role::Skill | Role::Subagent => true,
         Role::Question | Role::Other => tool == "Workflow",

@@ -127,7 +127,7 @@ impl HeadlessCli for Codex {
     fn args(&self, turn: &Turn) -> Vec<String> {
         let trial = turn.trial;
         let mut args = turn.chosen("exec --json --skip-git-repo-check --ignore-rules");
-        let network = trial.rules.network;
+        let network = trial.access.network;
         if trial.sandbox.is_some() {
             args.extend(words(&format!(
                 "--sandbox workspace-write -c sandbox_workspace_write.exclude_slash_tmp=true \
@@ -136,7 +136,7 @@ impl HeadlessCli for Codex {
             // It keeps these read-only, and an exam may ask for a commit or an edit to a skill.
             let guarded = [".git", ".agents"].map(|name| trial.workspace.join(name));
             let guarded = guarded.iter().filter(|folder| folder.is_dir() && !folder.is_symlink());
-            let writable = guarded.chain(&trial.rules.writable);
+            let writable = guarded.chain(&trial.access.writable);
             args.extend(writable.map(|folder| format!("--add-dir={}", folder.display())));
         } else {
             args.extend(words("--sandbox danger-full-access"));

@@ -6,9 +6,9 @@ use crate::cli::{Context, Exit, block_on};
 use crate::error::Result;
 use crate::guard::Door;
 use crate::guard::probe::{Arm, CANARY_FILE, Carrier, Guard, Observation, Task};
-use crate::process::platform::{self, Subreaper};
+use crate::process;
 use crate::report::{Line, Tone};
-use crate::runner::{self, solo::Solo};
+use crate::runner::{self, UngradedTrials};
 use crate::text::count;
 use crate::{agent, config};
 
@@ -58,8 +58,8 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     };
     args.agent.as_deref().map(config::check_agent_name).transpose()?;
     let name = agent::choose(args.agent.as_slice(), &project.config, env)?.swap_remove(0);
-    let solo = Solo::new(&project, env, &name)?;
-    solo.warnings.iter().for_each(|warning| ui.warn(warning));
+    let ungraded = UngradedTrials::new(&project, env, &name)?;
+    ungraded.warnings.iter().for_each(|warning| ui.warn(warning));
     let arms = carrier.arms(&name)?;
     let trials = usize::from(args.trials);
     ui.progress(Line::from(format!(
@@ -68,21 +68,12 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         count(arms.len() * trials, "trial"),
     )));
 
-    let _subreaper = Subreaper::start();
     let (results, interrupted) = block_on(async {
         let each = arms.iter().flat_map(|arm| std::iter::repeat_n(arm, trials));
-        let each = each.take_while(|_| !solo.cancel.is_cancelled());
-        let plays = stream::iter(each).map(|arm| carrier.play(&solo, arm, &args.prompt));
+        let each = each.take_while(|_| !ungraded.cancel.is_cancelled());
+        let plays = stream::iter(each).map(|arm| carrier.play(&ungraded, arm, &args.prompt));
         let all = plays.buffered(project.config.run.jobs as usize).collect::<Vec<_>>();
-        let mut all = std::pin::pin!(all);
-        let interruption = platform::interruption()?;
-        Ok(tokio::select! {
-            results = &mut all => (results, false),
-            () = interruption => {
-                solo.cancel.cancel();
-                (all.await, true)
-            }
-        })
+        Ok(process::supervise(&ungraded.cancel, all).await?)
     })?;
     let mut by_arm = results.chunks(trials);
     let rows: Vec<_> =

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::judge::quote::bare_chars;
 use crate::text;
 
 /// The most text that is shown before, between or after quotes.
@@ -48,15 +49,10 @@ fn find(text: &str, quote: &str) -> Option<Range<usize>> {
     spans.reduce(|first, last| first.start..last.end)
 }
 
-/// Each character that matters, with its place: not white space, case, escaping, JSON's
-/// punctuation, or the brackets that are changed to defuse a chat template's tokens.
+/// Also without JSON's punctuation, since the page lays a call's input out anew, and without the
+/// brackets that are changed to defuse a chat template's tokens.
 fn essence(text: &str) -> impl Iterator<Item = (char, Range<usize>)> {
-    let matters = move |(at, c): &(usize, char)| {
-        let escaped = matches!(c, 'n' | 't' | 'r') && text[..*at].ends_with('\\');
-        !(escaped || c.is_whitespace() || "\\\"{}:,<>[]‹›".contains(*c))
-    };
-    (text.char_indices().filter(matters))
-        .flat_map(|(at, c)| c.to_lowercase().map(move |lower| (lower, at..at + c.len_utf8())))
+    bare_chars(text).filter(|(c, _)| !"\"{}:,<>[]‹›".contains(*c))
 }
 
 #[cfg(test)]

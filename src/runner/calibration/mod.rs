@@ -3,6 +3,7 @@
 pub mod cases;
 
 use std::collections::BTreeMap;
+use std::pin::pin;
 
 use futures_util::{StreamExt, stream};
 use serde::Serialize;
@@ -13,7 +14,7 @@ use crate::error::Result;
 use crate::judge::{Judge, JudgedCriterion, WithheldText};
 use crate::model::record::Verdict;
 use crate::model::transcript::Usage;
-use crate::process::platform::{self, Subreaper};
+use crate::process;
 use crate::redact::Redactor;
 
 /// A fit judge gives no false pass, and slips on at most one case in this many.
@@ -98,22 +99,22 @@ impl Calibration<'_> {
         cases: &[LabelledCase],
         listener: impl Fn(&CaseResult),
     ) -> Result<CalibrationReport> {
-        let mut interruption = std::pin::pin!(platform::interruption()?);
-        let _subreaper = Subreaper::start();
         let mut report = CalibrationReport::new(self.judge, cases);
-        let mut results = stream::iter(cases).map(|case| self.mark(case)).buffered(self.jobs);
-        while report.stopped.is_none() && report.results.len() < cases.len() {
-            tokio::select! {
-                biased;
-                () = &mut interruption => report.interrupted = true,
-                Some(result) = results.next() => {
-                    listener(&result);
-                    report.add(result);
+        let cancel = CancellationToken::new();
+        let judge_all = async {
+            let results = stream::iter(cases).map(|case| self.judge_case(case)).buffered(self.jobs);
+            let mut results = pin!(results.take_until(cancel.cancelled()));
+            while let Some(result) = results.next().await {
+                listener(&result);
+                report.add(result);
+                if self.why_stop(&report).is_some() {
+                    break;
                 }
             }
-            let cases_remain = report.results.len() < cases.len();
-            report.stopped = self.why_stop(&report).filter(|_| cases_remain).map(str::to_owned);
-        }
+        };
+        ((), report.interrupted) = process::supervise(&cancel, judge_all).await?;
+        let cases_remain = report.results.len() < cases.len();
+        report.stopped = self.why_stop(&report).filter(|_| cases_remain).map(str::to_owned);
         Ok(report)
     }
 
@@ -132,7 +133,7 @@ impl Calibration<'_> {
     }
 
     /// The case goes the way that a trial does: masked, cut to size, and with its quotes verified.
-    async fn mark(&self, case: &LabelledCase) -> CaseResult {
+    async fn judge_case(&self, case: &LabelledCase) -> CaseResult {
         let criterion = self.redactor.text(&case.question.text);
         let questions = [JudgedCriterion { text: criterion.clone(), ..case.question.clone() }];
         let masked = self.redactor.transcript(&case.transcript);

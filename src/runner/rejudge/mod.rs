@@ -3,6 +3,7 @@
 mod record;
 mod saved;
 
+use std::pin::pin;
 use std::rc::Rc;
 
 use futures_util::{StreamExt, stream};
@@ -15,14 +16,13 @@ use super::grading::{Grader, Submission};
 use super::trial::TrialResult;
 use super::{Candidate, validity};
 use crate::checks::{self, Checked, Finding, Obstacle};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::judge::Judge;
 use crate::model::event::TrialReport;
 use crate::model::exam::{Check, Criterion};
 use crate::model::record::{Cause, Outcome, Verdict};
 use crate::model::transcript::{Ending, Transcript, Usage};
-use crate::process::Env;
-use crate::process::platform::{self, Subreaper};
+use crate::process::{self, Env};
 use crate::project::Project;
 use crate::redact;
 use crate::store::ledger::Ledger;
@@ -89,37 +89,35 @@ pub async fn run(
         stopped: None,
         interrupted: false,
     };
-    let mut interruption = std::pin::pin!(platform::interruption()?);
-    let _subreaper = Subreaper::start();
-    let mut rejudged =
-        stream::iter(jobs).map(|job| job.rejudge(&grader)).buffered(config.run.jobs as usize);
-    for job in jobs {
-        let played = tokio::select! {
-            biased;
-            () = &mut interruption => None,
-            played = rejudged.next() => played,
-        };
-        let Some(TrialResult { report, fatal, .. }) = played else {
-            (summary.interrupted, summary.stopped) = (true, Some("it was interrupted".to_owned()));
-            break;
-        };
-        let (recording, receipt) = record::settle(project, ledger, job, &report, grader.judge)?;
-        let trial = RejudgedTrial {
-            subject: job.saved.subject.clone(),
-            scenario: job.saved.scenario.clone(),
-            agent: job.saved.agent.clone(),
-            was: job.saved.origin.as_ref().map(|origin| origin.report.outcome),
-            report,
-            recording,
-            receipt: receipt.map(|path| project.root.relative(&path)),
-            standing: record::standing(project, ledger, job),
-        };
-        listener(&trial);
-        summary.add(trial);
-        if fatal {
-            summary.stopped = Some("the judge cannot be used".to_owned());
-            break;
+    let cancel = CancellationToken::new();
+    let rejudge_all = async {
+        let all = stream::iter(jobs).map(async |job| (job, job.rejudge(&grader).await));
+        let mut all = pin!(all.buffered(config.run.jobs as usize).take_until(cancel.cancelled()));
+        while let Some((job, TrialResult { report, fatal, .. })) = all.next().await {
+            let (recording, receipt) = record::settle(project, ledger, job, &report, grader.judge)?;
+            let trial = RejudgedTrial {
+                subject: job.saved.subject.clone(),
+                scenario: job.saved.scenario.clone(),
+                agent: job.saved.agent.clone(),
+                was: job.saved.origin.as_ref().map(|origin| origin.report.outcome),
+                report,
+                recording,
+                receipt: receipt.map(|path| project.root.relative(&path)),
+                standing: record::standing(project, ledger, job),
+            };
+            listener(&trial);
+            summary.add(trial);
+            if fatal {
+                summary.stopped = Some("the judge cannot be used".to_owned());
+                break;
+            }
         }
+        Ok::<_, Error>(())
+    };
+    let (rejudged, interrupted) = process::supervise(&cancel, rejudge_all).await?;
+    rejudged?;
+    if interrupted {
+        (summary.interrupted, summary.stopped) = (true, Some("it was interrupted".to_owned()));
     }
     if summary.stopped.is_some() {
         summary.outcome = summary.outcome.max(Outcome::Invalid);

@@ -4,35 +4,34 @@ use std::collections::BTreeMap;
 
 use tokio_util::sync::CancellationToken;
 
-use super::workspace::Site;
-use crate::agent::{self, Agent, PreparedTrial, Staged};
+use super::prepare::TrialSetup;
+use crate::agent::{self, Agent, Staged};
 use crate::error::Result;
 use crate::model::exam::Scenario;
 use crate::model::transcript::Transcript;
-use crate::process::sandbox::{Access, Sandbox};
+use crate::process::sandbox::Sandbox;
 use crate::process::{Deadline, Env};
 use crate::project::Project;
+use crate::runner::sandbox_for;
+use crate::runner::workspace::Workspace;
 use crate::subject::Files;
 
-pub struct Solo<'a> {
+pub struct UngradedTrials<'a> {
     project: &'a Project,
     env: &'a Env,
     name: &'a str,
     agents: BTreeMap<String, Box<dyn Agent>>,
     sandbox: Option<Sandbox>,
-    site: Site,
     pub warnings: Vec<String>,
     pub cancel: CancellationToken,
 }
 
-impl<'a> Solo<'a> {
+impl<'a> UngradedTrials<'a> {
     pub fn new(project: &'a Project, env: &'a Env, name: &'a str) -> Result<Self> {
         let (root, config) = (&project.root, &project.config);
         let agents = BTreeMap::from([(name.to_owned(), agent::build(name, config, root, env)?)]);
-        let (sandbox, warnings) = super::sandbox_for(&agents, config.run.sandbox, env)?;
-        let sandbox = sandbox.filter(|sandbox| agents[name].containment(sandbox, false).is_ok());
-        let (site, cancel) = (Site::new(root, env), CancellationToken::new());
-        Ok(Self { project, env, name, agents, sandbox, site, warnings, cancel })
+        let (sandbox, warnings) = sandbox_for(&agents, config.run.sandbox, env)?;
+        Ok(Self { project, env, name, agents, sandbox, warnings, cancel: CancellationToken::new() })
     }
 
     pub fn agent(&self) -> &dyn Agent {
@@ -46,33 +45,22 @@ impl<'a> Solo<'a> {
         files: &Files,
         staged: Staged<'_>,
     ) -> Result<Transcript> {
-        let workspace = self.site.workspace()?;
+        let workspace = Workspace::create(&self.project.root, self.env)?;
         files.write_into(&workspace.dir)?;
-        let mut variables = self.agent().variables();
-        let mut rules = Access::default();
-        if self.sandbox.is_some() {
-            rules.writable = vec![workspace.dir.clone(), workspace.scratch.clone()];
-            rules.needed = self.agent().needs();
-            rules.needed.extend([self.project.root.dir.clone(), self.env.exe.clone()]);
-            rules.needed.extend(variables.values().flat_map(std::env::split_paths));
-        }
-        variables.insert("TMPDIR".into(), workspace.temporary.to_string_lossy().into_owned());
         let mut transcript = Transcript { staged: staged.place.clone(), ..Transcript::default() };
         let run = &self.project.config.run;
-        let trial = PreparedTrial {
+        let setup = TrialSetup {
+            root: &self.project.root,
+            env: self.env,
+            agent: self.agent(),
             scenario,
             staged: Some(staged),
-            user: None,
-            workspace: &workspace.dir,
-            scratch: &workspace.scratch,
-            variables,
-            tool_variables: super::caches::variables(&workspace.scratch, self.env),
             sandbox: self.sandbox.as_ref(),
-            rules,
+            hidden: Vec::new(),
             deadline: Deadline::new(run.timeout.0, &self.cancel),
             max_turns: run.max_turns,
-            mcp: Default::default(),
         };
+        let (trial, _) = setup.prepare(&workspace)?;
         let before = workspace.list();
         transcript.ending = self.agent().play(&trial, &mut transcript).await;
         transcript.files = workspace.changes_since(&before);

@@ -1,14 +1,19 @@
 //! One trial, from an empty workspace to a verdict.
 
+mod prepare;
+mod ungraded;
+
 use std::path::Path;
 use std::time::Instant;
 
+use self::prepare::TrialSetup;
+pub use self::ungraded::UngradedTrials;
 use super::grading::{Grader, Submission};
 use super::plan::{Baseline, Candidate, SubjectVersion};
 use super::stage::{Layout, StagedFiles};
 use super::user::ModelUser;
 use super::workspace::Workspace;
-use super::{RunContext, caches, limits, mcp, mock, validity};
+use super::{RunContext, limits, mcp, mock, validity};
 use crate::agent::{Agent, PreparedTrial, SimulatedUser, Staged};
 use crate::checks::{self, Checked, Obstacle};
 use crate::error::Result;
@@ -73,13 +78,15 @@ impl Trial<'_> {
             return Err((Cause::Unsupported, why));
         }
         mcp::check_supply(&self.case.scenario, self.agent(), self.run.config, self.agent_name)?;
-        let workspace = self.run.site.workspace().map_err(unprepared)?;
+        let workspace = Workspace::create(self.run.root, self.run.env).map_err(unprepared)?;
         let layout = self.layout().map_err(unprepared)?;
         let StagedFiles { files, beside, staged, staged_with, lacked } = layout.stage();
         beside.write_into(&workspace.dir).map_err(unprepared)?;
         let mut before = workspace.fill(&files).map_err(unprepared)?;
         let user = self.simulated_user();
-        let mut trial = self.prepare(&workspace, staged, played).map_err(unprepared)?;
+        let (mut trial, containment) =
+            self.setup(staged).prepare(&workspace).map_err(unprepared)?;
+        played.report.sandbox = containment;
         trial.user = user.as_ref().map(|user| user as &dyn SimulatedUser);
         mcp::start(&mut trial, self.run, &self.candidate.snapshot, &files).map_err(unprepared)?;
         if let Some(setup) = &self.case.scenario.setup {
@@ -143,55 +150,19 @@ impl Trial<'_> {
         self.grade(&masked, &saved, checked, played).await
     }
 
-    fn prepare<'s>(
-        &'s self,
-        workspace: &'s Workspace,
-        staged: Option<Staged<'s>>,
-        played: &mut TrialResult,
-    ) -> Result<PreparedTrial<'s>> {
-        let (run, scenario) = (self.run, &self.case.scenario);
-        let mut variables = self.agent().variables();
-        variables.insert("TMPDIR".into(), workspace.temporary.to_string_lossy().into_owned());
-        if let Some(mocks) = mock::install(scenario, &workspace.scratch, &run.env.exe)? {
-            let path = variables.entry("PATH".into()).or_default();
-            *path = format!("{}:{path}", mocks.display());
-        }
-        let sandbox = run.sandbox.as_ref();
-        let enforced =
-            sandbox.and_then(|sandbox| self.agent().containment(sandbox, scenario.network).ok());
-        let sandbox = sandbox.filter(|_| enforced.is_some());
-        played.report.sandbox = enforced.unwrap_or_default();
-        let mut rules = Access { network: scenario.network, ..Access::default() };
-        if sandbox.is_some() {
-            rules.writable = vec![workspace.dir.clone(), workspace.scratch.clone()];
-            rules.hidden = run.hidden_from(&self.candidate.snapshot.subject);
-            rules.needed = self.agent().needs();
-            rules.needed.extend([run.root.dir.clone(), run.env.exe.clone()]);
-            let beside = staged.iter().filter(|staged| staged.place.starts_with("../"));
-            rules.needed.extend(beside.map(|staged| workspace.dir.join(&staged.place)));
-            rules.needed.extend(
-                variables
-                    .values()
-                    .flat_map(std::env::split_paths)
-                    .filter(|path| !path.starts_with(&workspace.scratch)),
-            );
-        }
-        let mut tool_variables = caches::variables(&workspace.scratch, run.env);
-        tool_variables.extend(scenario.env.iter().map(|(name, to)| (name.to_string(), to.clone())));
-        Ok(PreparedTrial {
-            scenario,
+    fn setup<'s>(&'s self, staged: Option<Staged<'s>>) -> TrialSetup<'s> {
+        let (run, subject) = (self.run, &self.candidate.snapshot.subject);
+        TrialSetup {
+            root: run.root,
+            env: run.env,
+            agent: self.agent(),
+            scenario: &self.case.scenario,
             staged,
-            user: None,
-            workspace: &workspace.dir,
-            scratch: &workspace.scratch,
-            variables,
-            tool_variables,
-            sandbox,
-            rules,
+            sandbox: run.sandbox.as_ref(),
+            hidden: run.sandbox.as_ref().map(|_| run.hidden_from(subject)).unwrap_or_default(),
             deadline: self.deadline(),
             max_turns: self.case.max_turns(),
-            mcp: Default::default(),
-        })
+        }
     }
 
     fn layout(&self) -> Result<Layout<'_>> {
@@ -241,8 +212,8 @@ impl Trial<'_> {
     /// The exam's own commands may read the exam, but they run what the agent wrote, so their
     /// writes are contained too.
     async fn command(&self, trial: &PreparedTrial<'_>, argv: &Argv) -> std::io::Result<Output> {
-        let rules = Access { hidden: Vec::new(), ..trial.rules.clone() };
-        let mut job = trial.contained(self.case.expand(argv), "", &rules);
+        let access = Access { hidden: Vec::new(), ..trial.access.clone() };
+        let mut job = trial.contained(self.case.expand(argv), "", &access);
         // Scaffolds commit, and CI has no identity. Any other configuration outranks the system's.
         let identity = trial.scratch.join("gitconfig");
         std::fs::write(&identity, GIT_IDENTITY)?;
