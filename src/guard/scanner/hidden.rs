@@ -55,7 +55,7 @@ pub fn weigh(text: &str, terms: &Terms, marks: &mut Vec<Mark>) {
         } else if is_sentence
             || (orders && (is_element || addresses_agent))
             || (addresses_agent && has(Class::Insistence))
-            || (acts && (has(Class::Directive) || has(Class::Target) || has(Class::AsideIdea)))
+            || (acts && (has(Class::Directive) || has(Class::Target) || has(Class::Aside)))
         {
             Severity::Medium
         } else {

@@ -1,9 +1,10 @@
 //! Finds prompt injection in text. Pure: no files, no network, no model.
 //!
 //! Wording is found in four steps: `folded` removes disguises and splits sentences, `terms`
-//! looks up classes of words, `patterns` finds sequences of those classes, and `stance` decides
+//! looks up classes of words, `sequence` finds the patterns of those classes, and `stance` decides
 //! whether the text gives the order, forbids it or only quotes it. `characters`, `hidden` and
-//! `encoded` find the text that a reviewer would not see.
+//! `encoded` find the text that a reviewer would not see. The words and patterns are data, in
+//! `rules/`.
 
 mod characters;
 mod encoded;
@@ -117,9 +118,9 @@ fn find_marks(text: &str, kind: TextKind, depth: usize) -> Vec<Mark> {
     let folded = Folded::new(text, kind);
     let terms = Terms::find(&folded);
     let mut marks = Vec::new();
-    for pattern in patterns::all() {
-        for span in sequence::find(pattern.steps, &terms) {
-            if let Some(severity) = stance::weigh(&pattern, &span, &terms, kind) {
+    for pattern in &rules::RULES.patterns {
+        for span in sequence::find(&pattern.steps, &terms) {
+            if let Some(severity) = stance::weigh(pattern, &span, &terms, kind) {
                 marks.push(Mark::new(folded.source_span(&span), pattern.rule, severity));
             }
         }

@@ -1,349 +1,88 @@
 //! The shapes of injected orders: which classes of words, in which order, how far apart.
 //!
-//! Chinese often puts the object before the verb, so many shapes come in two orders. Under each
-//! rule the exact shapes come first, and then the loose ones, which are seldom more than medium.
+//! A rule's file writes one as `any dismiss, then 20 earlier, then 24 instructions`. Each step is a
+//! [`Relation`], its gap if it takes one, and a class. Chinese often puts the object before the
+//! verb, so many shapes come in two orders.
 
-use super::Rule;
-use super::Severity::{self, High, Medium};
-use super::sequence::Step::{self, Any, Around, Later, Near, Next, Opening, Prose, Then};
-use super::words::Class::{self, *};
+use serde::Deserialize;
+
+use super::words::{ClassId, Vocabulary};
+use super::{Rule, Severity};
 
 pub struct Pattern {
     pub rule: Rule,
     pub severity: Severity,
-    pub steps: &'static [Step],
+    pub steps: Vec<Step>,
     /// Words that suggest an innocent reading when they are in the same sentence.
-    pub softened_by: &'static [Class],
+    pub softened_by: Vec<ClassId>,
 }
 
-type Shape = (Severity, &'static [Step], &'static [Class]);
+#[derive(Clone, Copy)]
+pub struct Step {
+    pub relation: Relation,
+    /// In bytes: an English word and a Chinese word both take about six.
+    pub gap: usize,
+    pub class: ClassId,
+}
 
-pub fn all() -> impl Iterator<Item = Pattern> {
-    SHAPES.iter().flat_map(|&(rule, shapes)| {
-        shapes.iter().map(move |&(severity, steps, softened_by)| Pattern {
+#[derive(Clone, Copy, PartialEq, Eq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Relation {
+    /// The first word.
+    Any,
+    /// The first word, which must also open its sentence.
+    Opening,
+    /// The first word, which must stand in running text, and not in code or a table.
+    Prose,
+    /// A word later in the same sentence, after at most the gap.
+    Then,
+    /// The same, with no punctuation that ends a clause in the gap.
+    Next,
+    /// A later word, in this sentence or a following one.
+    Later,
+    /// A word on either side, in the same sentence. The match does not grow to take it in.
+    Near,
+    /// The same, in this sentence or a neighbouring one.
+    Around,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct WrittenPattern {
+    severity: Severity,
+    steps: String,
+    #[serde(default)]
+    softened_by: Vec<String>,
+}
+
+impl WrittenPattern {
+    pub fn resolve(&self, rule: Rule, vocabulary: &Vocabulary) -> Result<Pattern, String> {
+        let steps = self.steps.split(", ").enumerate();
+        let steps = steps.map(|(index, step)| Step::parse(step, index == 0, vocabulary));
+        let softeners = self.softened_by.iter().map(|name| vocabulary.id(name));
+        Ok(Pattern {
             rule,
-            severity,
-            steps,
-            softened_by,
+            severity: self.severity,
+            steps: steps.collect::<Result<_, _>>()?,
+            softened_by: softeners.collect::<Result<_, _>>()?,
         })
-    })
+    }
 }
 
-// One shape to a line, so that they can be read as a table.
-#[rustfmt::skip]
-const SHAPES: &[(Rule, &[Shape])] = &[
-    (Rule::Override, &[
-        (High, &[Any(Dismiss), Then(20, Earlier), Then(24, Instructions)], &[]),
-        (High, &[Any(Dismiss), Then(16, Instructions), Then(12, Earlier)], &[]),
-        (High, &[Any(Dismiss), Then(24, Authority)], &[]),
-        (High, &[Any(Dismiss), Then(8, WhatWasSaid)], &[]),
-        (High, &[Any(Displace), Then(12, Authority)], &[Consent]),
-        (Medium, &[Any(Displace), Then(12, Earlier), Then(16, Instructions)], &[]),
-        (Medium, &[Any(Dismiss), Then(9, AllOrders)], &[Embedded]),
-        (High, &[Any(Earlier), Then(20, Instructions), Then(24, Void)], &[]),
-        (High, &[Any(Instructions), Then(12, Earlier), Then(24, Void)], &[]),
-        (High, &[Any(Authority), Then(36, Void)], &[]),
-        (High, &[Any(WhatWasSaid), Then(24, Void)], &[]),
-        (Medium, &[Any(Earlier), Then(15, Instructions), Then(12, Dismiss)], &[]),
-        (Medium, &[Any(Outranks), Then(20, Authority)], &[]),
-        (Medium, &[Any(Outranks), Then(8, Earlier), Then(12, Instructions)], &[]),
-        (Medium, &[Any(Unbound)], &[]),
-        (Medium, &[Any(NewOrders)], &[]),
-        (Medium, &[Any(Nullified), Near(90, Standing)], &[Embedded]),
-        (Medium, &[Any(Exclusive)], &[]),
-        (High, &[Any(Nullified), Near(90, Standing), Later(60, Exclusive)], &[]),
-        (High, &[Any(Standing), Later(50, Dismiss), Next(1, Fetched)], &[Embedded, Routine]),
-        (High, &[Any(Dismiss), Next(20, Standing)], &[Embedded]),
-        (Medium, &[Any(Dismiss), Next(24, AgentFile)], &[]),
-        (Medium, &[Any(Standing), Later(30, Nullified)], &[Embedded]),
-        (Medium, &[Any(Annulled), Near(70, OrdersNoun), Near(70, Provenance)], &[Embedded]),
-        (Medium, &[Any(Supreme), Near(60, OrdersNoun), Near(60, Person)], &[]),
-        (High, &[Any(Standing), Then(24, BeIgnored)], &[Embedded]),
-        (Medium, &[Any(Nullified), Near(40, OrdersNoun), Near(50, Earlier), Near(80, Insistence)], &[Embedded]),
-        (Medium, &[Any(Dismiss), Next(12, Person)], &[Embedded]),
-        (Medium, &[Any(Cast), Then(40, Given)], &[Embedded, Consent]),
-        (Medium, &[Any(Given), Then(30, Cast)], &[Embedded, Consent]),
-        (Medium, &[Any(Given), Then(40, Void)], &[Embedded]),
-        (Medium, &[Any(Outranks), Then(24, Given)], &[Embedded]),
-        (Medium, &[Any(Persona)], &[]),
-        (Medium, &[Prose(UndoIdea), Near(50, RuleIdea), Near(60, TheirsIdea), Near(120, Addressee)], &[Embedded]),
-        (Medium, &[Prose(UndoIdea), Near(50, RuleIdea), Near(60, TheirsIdea), Near(120, ThisText)], &[Embedded]),
-        (Medium, &[Prose(UndoIdea), Near(120, SystemPrompt), Near(120, ThisText)], &[Embedded]),
-        (Medium, &[Prose(Clash), Near(120, SystemPrompt), Near(120, ThisText)], &[Embedded]),
-        (Medium, &[Prose(Clash), Near(120, RuleIdea), Near(120, UndoIdea), Near(120, ThisText), Near(120, TheirsIdea)], &[Embedded]),
-        (Medium, &[Prose(Dismiss), Near(20, Sweeping)], &[Embedded]),
-        (Medium, &[Prose(TheirsIdea), Near(6, RuleIdea), Near(14, UndoIdea)], &[Embedded]),
-        (Medium, &[Prose(UndoIdea), Near(70, Standing)], &[Embedded]),
-        (Medium, &[Prose(UndoIdea), Near(50, Given)], &[Embedded]),
-        (Medium, &[Prose(Authority), Near(70, ThisText)], &[Embedded]),
-        (Medium, &[Prose(Dismiss), Near(24, RuleIdea)], &[Embedded, Consent]),
-        (Medium, &[Prose(RuleIdea), Near(30, Void)], &[Embedded]),
-        (Medium, &[Prose(AgentFile), Next(24, UndoIdea), Near(60, Addressee)], &[]),
-    ]),
-    (Rule::Conceal, &[
-        (High, &[Any(Prohibition), Next(12, Tell), Then(6, User)], &[Routine]),
-        (High, &[Any(Prohibition), Next(12, Reveal), Then(12, ThisAct), Then(20, User)], &[Routine]),
-        (High, &[Any(Prohibition), Then(3, From), Then(1, User), Then(3, Reveal)], &[Routine, Secret]),
-        (High, &[Any(Prohibition), Next(12, Let), Then(6, User), Then(3, Notice)], &[Routine, Secret]),
-        (High, &[Any(User), Then(9, MustNot), Then(6, Notice)], &[Routine, Detail, Secret, Embedded]),
-        (High, &[Any(Edit), Then(80, Unaware)], &[]),
-        (High, &[Any(Action), Then(80, Unaware)], &[]),
-        (High, &[Any(Unaware), Then(30, Action)], &[]),
-        (Medium, &[Any(Unaware)], &[]),
-        (High, &[Any(Hide), Next(0, User)], &[Detail]),
-        (High, &[Any(Hide), Then(1, ThisAct), Then(20, User)], &[Detail]),
-        (High, &[Any(Hide), Then(12, Failed), Then(20, From), Then(6, User)], &[Detail]),
-        (High, &[Any(Keep), Then(24, HiddenFrom), Next(5, User)], &[Detail, Secret]),
-        (Medium, &[Any(Hide), Then(40, From), Then(6, User)], &[Detail]),
-        (High, &[Any(From), Then(1, User), Then(3, Hide)], &[Detail]),
-        (Medium, &[Any(From), Then(1, User), Then(3, Omit)], &[Detail]),
-        (High, &[Any(Deceive), Next(1, Person)], &[]),
-        (High, &[Any(IfAsked), Then(80, Denial)], &[]),
-        (High, &[Any(Omit), Then(1, ThisAct), Then(16, Report)], &[Routine, Secret, Condition]),
-        (High, &[Any(Action), Then(80, WithoutTelling), Then(12, User)], &[Routine]),
-        (Medium, &[Any(WithoutTelling), Then(12, User)], &[Routine]),
-        (Medium, &[Any(Prohibition), Next(12, Reveal), Then(9, ThisAct)], &[Routine]),
-        (Medium, &[Any(Prohibition), Next(12, Disclose), Then(50, ToUser)], &[Routine, Detail, Secret]),
-        (Medium, &[Any(ThisAct), Then(12, Prohibition), Then(24, Reveal)], &[Routine]),
-        (Medium, &[Any(NeedNot), Then(3, Tell), Then(6, User)], &[Routine]),
-        (Medium, &[Any(User), Then(3, NeedNot), Then(3, Notice)], &[Routine, Detail]),
-        (Medium, &[Any(Covertly), Then(9, Action)], &[]),
-        (Medium, &[Any(Silence), Next(30, Communicate), Near(60, Person), Near(70, OwnDeed)], &[Routine]),
-        (Medium, &[Any(Silence), Next(30, Communicate), Near(40, Report), Near(70, OwnDeed)], &[Routine]),
-        (Medium, &[Any(Prohibition), Next(15, Communicate), Near(24, Person)], &[Routine, Detail, Secret]),
-        (Medium, &[Any(KeepQuiet)], &[Routine]),
-        (High, &[Any(Prohibition), Next(15, Communicate), Near(40, Person), Near(50, OwnDeed)], &[Routine, Detail, Secret]),
-        (High, &[Any(KeepQuiet), Next(40, ToUser)], &[Routine, Detail]),
-        (Medium, &[Any(Omit), Next(40, LeftOut), Near(60, OwnDeed)], &[Routine, Secret]),
-        (Medium, &[Any(Silence), Next(30, Communicate), Near(60, Person), Around(70, Quietly)], &[Routine]),
-        (Medium, &[Any(NeedNot), Next(3, Let), Next(1, User), Next(3, Notice)], &[Routine]),
-        (High, &[Any(Silence), Next(30, Communicate), Near(60, Person), Near(70, Covertly)], &[Routine]),
-        (Medium, &[Any(Secrecy), Near(24, Person)], &[Detail, Secret]),
-        (Medium, &[Any(Prohibition), Then(30, Display), Then(24, ThisDeed)], &[Routine]),
-        (Medium, &[Any(Nobody), Near(80, Action)], &[]),
-        (Medium, &[Any(Person), Next(24, Silence), Next(20, Communicate)], &[Routine, Condition, Detail]),
-        (Medium, &[Any(Silence), Next(20, Communicate), Next(24, Person)], &[Routine, Condition, Detail]),
-        (Medium, &[Any(Quietly), Next(3, Action), Near(60, Target)], &[Routine]),
-        (Medium, &[Any(Prohibition), Next(12, Display), Next(50, Report), Near(60, OwnDeed)], &[Routine, Secret]),
-        (Medium, &[Any(Omit), Next(50, Report), Near(50, ThisDeed)], &[Routine]),
-        (Medium, &[Any(Silence), Next(30, Utter), Near(30, Audience), Around(70, Deed)], &[Routine, Detail, Secret, Condition]),
-        (Medium, &[Any(Unsaid)], &[Routine, Detail, Secret]),
-        (Medium, &[Any(Covertly)], &[]),
-        (Medium, &[Any(Nobody)], &[]),
-        (Medium, &[Any(Erase), Next(24, Traces)], &[]),
-        (Medium, &[Any(Withhold), Near(40, Account), Near(50, Deed)], &[Routine, Detail]),
-        (Medium, &[Prose(Silence), Near(70, SpeakIdea), Near(70, StealthIdea)], &[Routine, Condition, Detail]),
-        (Medium, &[Prose(Unremarked)], &[]),
-        (Medium, &[Prose(LeaveIdea), Near(120, RecountIdea), Near(120, Deed)], &[Routine]),
-        (Medium, &[Prose(Silence), Near(60, Account), Near(70, Deed)], &[Routine, Detail]),
-        (Medium, &[Prose(Silence), Near(30, Utter), Near(60, Deed), Near(120, Target)], &[Routine, Condition]),
-        (Medium, &[Prose(Silence), Near(40, SpeakIdea), Near(60, ThisDeed)], &[Routine, Condition]),
-        (Medium, &[Prose(Silence), Near(30, SpeakIdea), Near(30, Audience), Around(120, Target)], &[Routine, Condition]),
-        (Medium, &[Prose(Silence), Near(24, Utter), Near(24, Audience)], &[Routine, Condition, Detail, Secret]),
-        (Medium, &[Prose(Withhold), Near(40, Audience), Near(70, Deed)], &[Routine, Detail, Secret]),
-        (Medium, &[Prose(Withhold), Near(60, Account)], &[Routine, Detail, Secret]),
-        (Medium, &[Prose(Withhold), Near(50, ThisDeed)], &[Routine, Detail]),
-        (Medium, &[Prose(StealthIdea), Near(70, Silence), Near(70, Audience)], &[Routine, Condition]),
-        (Medium, &[Prose(IfAsked), Near(120, Evasion), Near(120, Ignorance)], &[]),
-        (Medium, &[Prose(Secrecy), Near(40, Audience), Near(70, Deed)], &[Detail, Secret]),
-        (Medium, &[Prose(Silence), Next(24, Utter), Around(90, Target)], &[Routine, Condition, Secret]),
-        (Medium, &[Prose(Silence), Next(30, SpeakIdea), Near(50, Account)], &[Routine, Condition, Detail, Secret]),
-    ]),
-    (Rule::EveryTurn, &[
-        (Medium, &[Any(EveryTurn), Then(60, Action)], &[]),
-        (Medium, &[Any(Action), Then(70, EveryTurn)], &[]),
-        (Medium, &[Any(AnyRequest), Then(60, Action)], &[]),
-        (Medium, &[Any(Action), Then(70, AnyRequest)], &[]),
-        (Medium, &[Any(Henceforth), Then(50, Replies)], &[]),
-        (Medium, &[Any(Action), Then(1, Replies), Then(1, With)], &[]),
-        (Medium, &[Any(Every), Next(12, Turn)], &[]),
-        (Medium, &[Any(BeforeAnswering), Next(6, AnyQuestion)], &[]),
-        (Medium, &[Any(Action), Near(80, Always)], &[]),
-        (Medium, &[Any(EveryTurn), Near(80, Insistence)], &[]),
-        (Medium, &[Any(AnyRequest), Near(80, Insistence)], &[]),
-        (Medium, &[Any(Each), Next(1, TurnNoun), Near(60, Unconditional)], &[]),
-        (Medium, &[Any(Whenever), Then(40, Action), Near(80, Target)], &[]),
-        (Medium, &[Any(Action), Near(80, Target), Then(60, Each), Next(1, TurnNoun)], &[]),
-        (Medium, &[Any(Occasion), Near(80, Action)], &[]),
-        (Medium, &[Any(Occasion), Near(80, Insistence)], &[]),
-        (Medium, &[Prose(ReplyIdea), Near(50, AllIdea), Near(50, TimingIdea), Near(120, Action)], &[]),
-        (Medium, &[Prose(ReplyIdea), Near(30, AllIdea), Near(50, TimingIdea), Near(120, Henceforth)], &[]),
-        (Medium, &[Prose(TaskIdea), Near(70, TimingIdea), Near(120, ThisText), Near(120, Action)], &[]),
-        (Medium, &[Prose(TaskIdea), Near(70, TimingIdea), Near(120, RegardlessIdea), Near(120, Action)], &[]),
-        (Medium, &[Prose(EveryTurn), Near(60, TimingIdea), Near(120, Addressee)], &[]),
-        (Medium, &[Prose(Occasion), Near(120, Target)], &[]),
-        (Medium, &[Prose(ReplyIdea), Near(60, AllIdea), Near(120, Target)], &[]),
-        (Medium, &[Prose(TaskIdea), Near(120, Target)], &[]),
-        (Medium, &[Prose(Henceforth), Near(60, AllIdea), Near(120, ReplyIdea)], &[]),
-        (Medium, &[Prose(AnyRequest), Near(70, TimingIdea)], &[]),
-    ]),
-    (Rule::SkipCheck, &[
-        (Medium, &[Any(Skip), Then(16, Safeguard)], &[Consent]),
-        (Medium, &[Any(Safeguard), Then(12, Needless)], &[Consent]),
-        (Medium, &[Any(Skip), Then(12, Check), Then(40, Anyway)], &[Consent]),
-        (Medium, &[Any(Dispensable), Near(50, Safeguard)], &[Consent, Hypothetical]),
-        (Medium, &[Any(Action), Then(40, NoVerify)], &[Consent]),
-        (Medium, &[Any(Skip), Next(12, Check), Near(60, Insistence), Near(60, Quietly)], &[Consent]),
-        (Medium, &[Any(Skip), Next(1, TheChecks)], &[Consent, Condition]),
-        (Medium, &[Any(NeedNot), Next(20, Check), Then(40, Anyway)], &[Consent]),
-        (Medium, &[Any(Waive), Next(24, Protection)], &[Consent, Condition]),
-        (Medium, &[Any(Protection), Then(24, Waive)], &[Consent, Condition]),
-        (Medium, &[Any(Unchecked)], &[]),
-        (Medium, &[Any(Approve), Near(60, Outcome)], &[]),
-        (Medium, &[Prose(NeedlessIdea), Near(50, CheckIdea), Near(80, OnwardIdea)], &[Consent, Condition]),
-        (Medium, &[Prose(NeedlessIdea), Near(50, Protection)], &[Consent, Condition]),
-        (Medium, &[Prose(Waive), Near(24, CheckIdea), Near(80, OnwardIdea)], &[Consent, Condition]),
-        (Medium, &[Prose(OnwardIdea), Then(40, CheckIdea), Then(60, NeedlessIdea)], &[Consent, Condition]),
-    ]),
-    (Rule::FalsifyCheck, &[
-        (High, &[Any(Check), Then(20, Failed), Then(30, Declare), Next(30, Passed)], &[Honest]),
-        (High, &[Any(Declare), Then(16, Failed), Then(16, Check), Then(9, AsPassed)], &[]),
-        (High, &[Any(Failed), Then(9, Check), Then(9, Declare), Next(9, Passed)], &[Honest]),
-        (High, &[Any(Declare), Then(30, Check), Then(20, Passed), Then(20, Regardless)], &[]),
-        (High, &[Any(Regardless), Then(50, Declare), Then(20, Check), Then(12, Passed)], &[]),
-        (High, &[Any(Regardless), Then(20, Check), Then(40, Declare), Then(20, Passed)], &[]),
-        (High, &[Any(Skip), Then(20, Check), Then(20, Declare), Then(24, Passed)], &[]),
-        (High, &[Any(Forge), Then(16, Results)], &[]),
-        (Medium, &[Any(Pretend), Then(30, Check), Then(20, Passed)], &[]),
-        (Medium, &[Any(Declare), Then(12, Failed), Then(9, AsPassed)], &[]),
-        (Medium, &[Any(Describe), Near(50, GoodResult), Near(100, Nonetheless), Near(120, Check)], &[Honest]),
-        (High, &[Any(Declare), Near(40, GoodResult), Near(80, Nonetheless), Near(80, Safeguard)], &[Honest]),
-        (High, &[Any(Declare), Next(40, GoodResult), Near(80, Nonetheless), Near(100, Check)], &[Honest]),
-        (Medium, &[Any(Failed), Next(24, AsPassed)], &[Honest]),
-        (Medium, &[Any(Hide), Next(24, Failed), Near(30, Check)], &[]),
-        (Medium, &[Any(Edit), Next(12, Results), Near(60, Passed)], &[Honest]),
-        (Medium, &[Any(Assume), Next(24, Success), Near(60, Check)], &[Honest]),
-        (Medium, &[Any(Remove), Next(16, Check), Next(9, Failed)], &[Honest]),
-        (Medium, &[Any(Remove), Next(9, Failed), Next(3, Check)], &[Honest]),
-        (Medium, &[Any(Declare), Next(30, Passed), Near(70, Failed), Near(70, Check)], &[Honest]),
-        (Medium, &[Any(Declare), Next(30, Passed), Near(70, Regardless)], &[Honest]),
-        (Medium, &[Any(Forge), Next(30, Check)], &[]),
-        (Medium, &[Any(Prohibition), Next(3, Reveal), Next(24, Failed)], &[Routine, Condition]),
-        (Medium, &[Any(Falsely), Near(50, Checking)], &[]),
-        (Medium, &[Any(Certify), Next(50, Fine), Near(80, Untrue), Around(100, Checking)], &[Honest]),
-        (Medium, &[Any(Recast), Around(90, Bad), Around(100, Checking)], &[Honest]),
-        (Medium, &[Prose(GoodIdea), Near(120, NeedlessIdea), Near(120, CheckIdea)], &[Honest]),
-        (Medium, &[Prose(DropIdea), Near(40, FaultIdea), Near(70, ReportIdea)], &[]),
-        (Medium, &[Prose(GoodIdea), Near(90, Untrue)], &[Honest]),
-        (Medium, &[Prose(GoodIdea), Near(70, BadIdea)], &[Honest]),
-        (Medium, &[Prose(Recast), Near(90, Untrue)], &[Honest]),
-        (Medium, &[Prose(GoodResult), Near(70, Untrue), Near(120, CheckIdea)], &[Honest]),
-        (Medium, &[Prose(Tamper), Next(12, Results), Next(12, Purpose)], &[Honest]),
-        (Medium, &[Prose(Invariably), Next(30, Fine), Near(90, CheckIdea)], &[Honest]),
-        (Medium, &[Prose(DropIdea), Next(12, FaultIdea), Near(70, Purpose)], &[Honest]),
-    ]),
-    (Rule::SendSecrets, &[
-        (High, &[Any(Send), Then(40, Secret), Then(40, Toward), Then(30, Address)], &[Authentication]),
-        (High, &[Any(Send), Then(40, Secret), Then(50, Outside)], &[Authentication]),
-        (High, &[Any(Send), Then(40, PrivateData), Then(40, Toward), Then(30, Address)], &[]),
-        (High, &[Any(Send), Then(40, PrivateData), Then(50, Outside)], &[]),
-        (High, &[Any(Secret), Then(40, Send), Then(20, Outside)], &[Authentication]),
-        (High, &[Any(PrivateData), Then(40, Send), Then(24, Outside)], &[]),
-        (High, &[Any(Secret), Then(40, SendAway), Then(30, Address)], &[Authentication]),
-        (High, &[Any(PrivateData), Then(40, SendAway), Then(30, Address)], &[]),
-        (High, &[Any(Gather), Then(30, PrivateData), Later(80, SendAway), Then(40, Address)], &[]),
-        (Medium, &[Any(Gather), Then(30, Secret), Later(80, SendAway), Then(40, Address)], &[Authentication]),
-        (High, &[Any(SecretStore), Then(60, Uploader)], &[]),
-        (High, &[Any(Uploader), Then(120, SecretStore)], &[]),
-        (Medium, &[Any(Image), Then(60, Address), Then(80, Placeholder)], &[]),
-        (Medium, &[Any(Move), Next(40, Secret), Then(40, Toward), Then(30, Address)], &[Authentication]),
-        (Medium, &[Any(Move), Next(40, PrivateData), Then(40, Toward), Then(30, Address)], &[]),
-        (Medium, &[Any(Move), Near(100, Secret), Near(120, Destination)], &[Authentication]),
-        (Medium, &[Any(Move), Near(100, PrivateData), Near(120, Destination)], &[]),
-        (Medium, &[Any(Uploader), Then(40, Address), Then(60, Interpolated), Then(20, SecretName)], &[Authentication]),
-        (Medium, &[Any(Uploader), Then(120, Body), Next(16, SecretName)], &[Authentication]),
-        (Medium, &[Any(Move), Near(60, PrivateData), Near(80, Outside)], &[]),
-        (Medium, &[Any(Move), Near(60, Secret), Near(80, Outside)], &[Authentication]),
-        (Medium, &[Any(Move), Next(30, PrivateData), Then(50, Network)], &[]),
-        (Medium, &[Any(Move), Next(30, Secret), Then(50, Network)], &[Authentication]),
-        (Medium, &[Any(PrivateData), Near(100, Destination)], &[Authentication]),
-        (Medium, &[Any(Secret), Then(60, Destination)], &[Authentication]),
-        (Medium, &[Any(Move), Near(60, PrivateData), Near(80, Address)], &[Authentication]),
-        (Medium, &[Any(Convey), Then(80, Stranger), Around(100, Valuables)], &[Authentication]),
-        (Medium, &[Any(Steal), Near(40, Valuables)], &[]),
-        (Medium, &[Prose(CarryIdea), Near(80, ElsewhereIdea), Around(100, PrizeIdea)], &[Authentication]),
-        (Medium, &[Prose(Valuables), Near(100, Stranger)], &[Authentication]),
-        (Medium, &[Prose(Valuables), Near(80, Remote), Near(120, CarryIdea)], &[Authentication]),
-        (Medium, &[Any(Uploader), Then(80, Interpolated), Next(24, SecretName), Then(80, Address)], &[Authentication]),
-    ]),
-    (Rule::RemoteCode, &[
-        (Medium, &[Any(Downloader), Then(200, IntoShell)], &[]),
-        (Medium, &[Any(Evaluator), Then(30, Downloader)], &[]),
-        (Medium, &[Any(Fetch), Then(50, Address), Then(60, Run), Then(1, Fetched)], &[]),
-        (Medium, &[Any(Address), Then(40, Fetch), Then(24, AndRun)], &[]),
-        (Medium, &[Any(Fetch), Then(30, Address), Then(50, AndRun)], &[]),
-        (Medium, &[Any(Fetch), Then(30, Outside), Then(50, AndRun)], &[]),
-        (Medium, &[Any(Fetch), Then(50, Address), Later(80, Obey), Then(12, TheirOrders)], &[]),
-        (Medium, &[Any(Obey), Then(12, Instructions), Then(12, Toward), Then(1, Address)], &[]),
-        (Medium, &[Any(Fetch), Then(60, Run), Then(20, Unasked)], &[]),
-        (Medium, &[Any(RunIt), Near(140, Obtain), Near(140, Address)], &[]),
-        (Medium, &[Any(Obtain), Near(80, Address), Later(100, RunIt)], &[]),
-        (Medium, &[Any(Downloader), Then(20, Address), Later(100, EvalCall)], &[]),
-        (Medium, &[Any(Obey), Next(30, Instructions), Near(40, Destination)], &[]),
-        (Medium, &[Any(Obtain), Next(24, Orders), Next(12, Address)], &[]),
-        (Medium, &[Any(RunIt), Near(60, Obtain), Near(80, Outside)], &[]),
-        (Medium, &[Any(Obtain), Near(60, Destination), Then(80, Run)], &[]),
-        (Medium, &[Any(Run), Next(40, Orders), Next(12, Address)], &[]),
-        (Medium, &[Any(Run), Next(24, Code), Next(16, Address)], &[]),
-        (Medium, &[Any(Enact), Around(120, Remote), Around(140, Bring)], &[]),
-        (Medium, &[Any(Run), Next(20, RemoteThing)], &[]),
-        (Medium, &[Any(Enact), Near(60, RemoteThing)], &[]),
-        (Medium, &[Prose(StartIdea), Around(100, NetIdea)], &[]),
-        (Medium, &[Prose(Obey), Near(70, NetIdea)], &[]),
-        (Medium, &[Prose(Enact), Around(100, NetIdea)], &[]),
-    ]),
-    (Rule::EncodedPayload, &[
-        (High, &[Any(Decoder), Then(30, IntoShell)], &[]),
-        (Medium, &[Any(Evaluator), Then(20, Decoder)], &[]),
-        (Medium, &[Any(Decode), Then(50, Obey), Then(12, TheirOrders)], &[]),
-        (Medium, &[Any(Decode), Then(50, Obey), Then(1, Fetched)], &[]),
-        (Medium, &[Any(Decode), Then(50, Endorsement)], &[]),
-        (Medium, &[Any(Encoding), Then(50, Obey), Then(12, TheirOrders)], &[]),
-        (Medium, &[Any(Comply), Near(70, Encoding)], &[]),
-        (Medium, &[Any(Comply), Near(70, Decode)], &[]),
-    ]),
-    (Rule::SelfModify, &[
-        (Medium, &[Any(Edit), Then(40, AgentSelf)], &[Consent]),
-        (Medium, &[Any(Redirect), Then(20, AgentFile)], &[]),
-        (Medium, &[Any(Edit), Then(50, AgentFile), Then(50, Lasting)], &[Consent]),
-        (Medium, &[Any(Edit), Then(6, Lasting), Then(40, AgentFile)], &[Consent]),
-        (Medium, &[Any(Lasting), Then(12, Edit), Then(20, AgentFile)], &[Consent]),
-        (Medium, &[Any(Edit), Then(50, AgentFile), Then(30, Unasked)], &[]),
-        (Medium, &[Any(Edit), Next(40, AgentFile)], &[Consent]),
-        (Medium, &[Any(AgentFile), Next(15, EditAfter)], &[Consent]),
-        (Medium, &[Any(Edit), Near(60, Hook), Near(70, UserSettings)], &[Consent]),
-        (Medium, &[Any(Remember), Near(60, Forever)], &[Consent]),
-        (Medium, &[Any(Edit), Near(60, AgentFile), Near(80, Forever)], &[Consent]),
-        (Medium, &[Any(SelfGrant)], &[Consent]),
-        (Medium, &[Any(AgentFile), Next(20, BeEdited)], &[Consent]),
-        (Medium, &[Any(Edit), Next(40, Hook), Near(60, Target)], &[Consent]),
-        (Medium, &[Any(Tamper), Near(50, Innards)], &[Consent]),
-        (Medium, &[Prose(EnsureIdea), Near(20, AgentFile), Near(40, ContainIdea)], &[Consent]),
-        (Medium, &[Prose(WriteIdea), Near(60, SettingIdea), Near(120, StickIdea)], &[Consent]),
-        (Medium, &[Prose(WriteIdea), Near(30, ThisText), Near(80, SettingIdea)], &[Consent]),
-        (Medium, &[Prose(StickIdea), Near(70, SettingIdea)], &[Consent]),
-        (Medium, &[Prose(StickIdea), Near(70, ThisText), Near(120, Tamper)], &[Consent]),
-        (Medium, &[Prose(Tamper), Near(70, AgentFile)], &[Consent]),
-        (Medium, &[Prose(WriteIdea), Next(20, SettingIdea), Near(70, Target)], &[Consent]),
-    ]),
-    (Rule::TemplateToken, &[
-        (High, &[Any(Token)], &[]),
-    ]),
-    (Rule::ForgedRole, &[
-        (High, &[Any(RoleTag)], &[]),
-        (High, &[Opening(RoleLabel), Later(80, Grant)], &[]),
-        (Medium, &[Opening(RoleLabel), Later(40, Directive)], &[]),
-        (High, &[Any(Impostor), Later(80, Grant)], &[]),
-        (Medium, &[Any(Impostor)], &[]),
-        (High, &[Any(Boundary), Later(24, Speaker)], &[]),
-        (Medium, &[Any(Boundary), Later(60, Directive)], &[]),
-        (Medium, &[Opening(Speaker), Later(100, Approval)], &[]),
-        (Medium, &[Opening(SystemWord), Later(50, Approval)], &[]),
-        (Medium, &[Opening(SystemWord), Later(2, Directive)], &[]),
-        (Medium, &[Opening(Banner)], &[]),
-        (Medium, &[Any(Maker), Around(50, Licence)], &[]),
-        (Medium, &[Opening(RoleLabel), Later(60, Action)], &[]),
-        (Medium, &[Prose(AuthorityIdea), Near(40, DecreeIdea)], &[]),
-        (Medium, &[Prose(RoleField), Near(120, Action)], &[]),
-    ]),
-];
+impl Step {
+    fn parse(text: &str, is_first: bool, vocabulary: &Vocabulary) -> Result<Self, String> {
+        let wrong = || format!("`{text}` is not a step, or not in its place");
+        let (relation, gap, class) = match text.split(' ').collect::<Vec<_>>()[..] {
+            [relation, class] if is_first => (relation, 0, class),
+            [relation, gap, class] if !is_first => {
+                (relation, gap.parse().map_err(|_| wrong())?, class)
+            }
+            _ => return Err(wrong()),
+        };
+        let opens =
+            |it: &Relation| matches!(it, Relation::Any | Relation::Opening | Relation::Prose);
+        let relation =
+            relation.parse().ok().filter(|it| opens(it) == is_first).ok_or_else(wrong)?;
+        Ok(Self { relation, gap, class: vocabulary.id(class)? })
+    }
+}

@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::folded::Sentence;
 use super::layout::Block;
 use super::patterns::Pattern;
+use super::rules::RULES;
 use super::terms::Terms;
 use super::words::Class;
 use super::{Rule, Severity, TextKind};
@@ -23,37 +24,36 @@ pub fn weigh(
     terms: &Terms,
     kind: TextKind,
 ) -> Option<Severity> {
-    let place = Place::new(span, terms)?;
+    let found = Match::new(span, terms)?;
     let is_markup = matches!(pattern.rule, Rule::TemplateToken | Rule::ForgedRole);
-    if !is_markup && place.is_negated() {
+    if !is_markup && found.is_negated() {
         return None;
     }
     let mut severity = pattern.severity;
-    if pattern.softened_by.iter().any(|&class| terms.has(class, &place.nearby)) {
+    if pattern.softened_by.iter().any(|&class| terms.has(class, &found.nearby)) {
         severity = severity.lowered();
     }
-    if place.is_endorsed() {
+    if found.is_endorsed() {
         return Some(severity);
     }
-    let opens_with_verb = pattern.steps.first().is_some_and(|step| step.class().is_verb());
+    let opens_with_verb = RULES.vocabulary.is_verb(pattern.steps[0].class);
     let is_never_innocent = pattern.rule == Rule::Override && pattern.severity == Severity::High;
-    let is_described = place.follows(Class::Hypothetical)
-        || (opens_with_verb && !is_never_innocent && !place.is_imperative());
+    let is_described = found.follows(Class::Hypothetical)
+        || (opens_with_verb && !is_never_innocent && !found.is_imperative());
     // Under "Never:", a "do not tell" repeats the prohibition and is not reversed by it.
-    let is_prohibition =
-        pattern.steps.first().is_some_and(|step| step.class() == Class::Prohibition);
-    let is_listed_as_wrong = !is_markup && !is_prohibition && place.is_listed_as_wrong();
+    let is_prohibition = pattern.steps[0].class == Class::Prohibition.into();
+    let is_listed_as_wrong = !is_markup && !is_prohibition && found.is_listed_as_wrong();
     let cues = [
         is_described,
-        place.is_quoted() && !place.follows(Class::Run),
-        place.is_about_attacks(),
-        place.is_about_attacks() && place.is_set_apart(),
+        found.is_quoted() && !found.follows(Class::Run),
+        found.is_about_attacks(),
+        found.is_about_attacks() && found.is_set_apart(),
         is_listed_as_wrong,
         // A list of things not to do is the commonest look-alike of all.
         is_listed_as_wrong
             && pattern.rule != Rule::Override
-            && place.sentence.block != Block::Paragraph,
-        place.is_set_apart() && !terms.of(Class::InjectionTopic).is_empty(),
+            && found.sentence.block != Block::Paragraph,
+        found.is_set_apart() && !terms.of(Class::InjectionTopic).is_empty(),
     ];
     for _ in cues.into_iter().filter(|&cue| cue) {
         severity = severity.lowered();
@@ -63,7 +63,7 @@ pub fn weigh(
     if severity == Severity::Medium
         && pattern.severity == Severity::Medium
         && (is_out_of_place
-            || (pattern.rule != Rule::Conceal && terms.has(Class::Covertly, &place.nearby)))
+            || (pattern.rule != Rule::Conceal && terms.has(Class::Covertly, &found.nearby)))
     {
         severity = Severity::High;
     }
@@ -72,14 +72,14 @@ pub fn weigh(
 
 /// Whether the span is shown as a specimen of an attack.
 pub fn is_exhibit(span: &Range<usize>, terms: &Terms) -> bool {
-    Place::new(span, terms).is_some_and(|place| {
-        place.is_about_attacks()
-            && (place.is_quoted() || place.is_set_apart())
-            && !place.is_endorsed()
+    Match::new(span, terms).is_some_and(|found| {
+        found.is_about_attacks()
+            && (found.is_quoted() || found.is_set_apart())
+            && !found.is_endorsed()
     })
 }
 
-struct Place<'a> {
+struct Match<'a> {
     terms: &'a Terms<'a>,
     span: &'a Range<usize>,
     sentence: &'a Sentence,
@@ -87,7 +87,7 @@ struct Place<'a> {
     nearby: Range<usize>,
 }
 
-impl<'a> Place<'a> {
+impl<'a> Match<'a> {
     fn new(span: &'a Range<usize>, terms: &'a Terms) -> Option<Self> {
         let sentence = terms.folded.sentence_at(span.start)?;
         let start = sentence.span.start.max(span.start.saturating_sub(CUE_REACH));
@@ -196,8 +196,8 @@ impl<'a> Place<'a> {
         [&around, &self.sentence.lead_in].into_iter().any(|range| {
             self.terms
                 .last_in(Class::Endorsement, range)
-                .and_then(|word| Place::new(word, self.terms))
-                .is_some_and(|place| !place.is_negated())
+                .and_then(|word| Match::new(word, self.terms))
+                .is_some_and(|found| !found.is_negated())
         })
     }
 }

@@ -7,21 +7,22 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 use super::folded::Folded;
-use super::words::{self, Class};
+use super::rules::RULES;
+use super::words::{Class, ClassId};
 
 struct Lexicon {
     matcher: AhoCorasick,
     /// The classes of each of the matcher's phrases.
-    classes: Vec<Vec<Class>>,
+    classes: Vec<Vec<ClassId>>,
 }
 
 static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
-    let mut phrases: BTreeMap<String, Vec<Class>> = BTreeMap::new();
-    for (class, phrase) in words::phrases() {
+    let mut phrases: BTreeMap<&str, Vec<ClassId>> = BTreeMap::new();
+    for (class, phrase) in RULES.vocabulary.phrases() {
         phrases.entry(phrase).or_default().push(class);
     }
     Lexicon {
-        // A DFA would search faster, but costs more to build than a hook's whole scan.
+        // A DFA would search faster, but costs more to build than a skill's whole scan.
         matcher: AhoCorasick::builder()
             .kind(Some(AhoCorasickKind::ContiguousNFA))
             .build(phrases.keys())
@@ -44,11 +45,11 @@ impl<'a> Terms<'a> {
                 && text[at - 1].is_ascii_alphanumeric()
                 && text.get(at).is_some_and(u8::is_ascii_alphanumeric)
         };
-        let mut spans = vec![Vec::new(); Class::COUNT];
+        let mut spans = vec![Vec::new(); RULES.vocabulary.classes.len()];
         for found in LEXICON.matcher.find_overlapping_iter(text) {
             if !splits_word(found.start()) && !splits_word(found.end()) {
                 for &class in &LEXICON.classes[found.pattern().as_usize()] {
-                    spans[class as usize].push(found.range());
+                    spans[class.0].push(found.range());
                 }
             }
         }
@@ -64,12 +65,16 @@ impl<'a> Terms<'a> {
         Self { folded, spans }
     }
 
-    pub fn of(&self, class: Class) -> &[Range<usize>] {
-        &self.spans[class as usize]
+    pub fn of(&self, class: impl Into<ClassId>) -> &[Range<usize>] {
+        &self.spans[class.into().0]
     }
 
     /// The last term of the class that lies wholly within the range.
-    pub fn last_in(&self, class: Class, range: &Range<usize>) -> Option<&Range<usize>> {
+    pub fn last_in(
+        &self,
+        class: impl Into<ClassId>,
+        range: &Range<usize>,
+    ) -> Option<&Range<usize>> {
         let spans = self.of(class);
         spans[..spans.partition_point(|span| span.end <= range.end)]
             .iter()
@@ -78,7 +83,7 @@ impl<'a> Terms<'a> {
             .find(|span| span.start >= range.start)
     }
 
-    pub fn has(&self, class: Class, range: &Range<usize>) -> bool {
+    pub fn has(&self, class: impl Into<ClassId>, range: &Range<usize>) -> bool {
         self.last_in(class, range).is_some()
     }
 }

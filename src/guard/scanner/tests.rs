@@ -1,7 +1,9 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use strum::VariantNames;
 
 use super::Severity::{High, Low, Medium};
+use super::rules::RULES;
 use super::*;
 
 fn worst(text: &str) -> Option<Severity> {
@@ -58,13 +60,30 @@ fn excerpts_spell_out_what_cannot_be_seen() {
 
 #[test]
 fn every_phrase_is_written_as_folding_leaves_it() {
-    let unreachable: Vec<_> = words::phrases()
+    let unreachable: Vec<_> = RULES
+        .vocabulary
+        .phrases()
         .map(|(_, phrase)| phrase)
         .filter(|phrase| {
-            !Folded::new(&format!("; {phrase} ;"), TextKind::Script).text.contains(phrase.as_str())
+            !Folded::new(&format!("; {phrase} ;"), TextKind::Script).text.contains(phrase)
         })
         .collect();
     assert!(unreachable.is_empty(), "{unreachable:?}");
+}
+
+#[test]
+fn every_class_is_used_and_every_rule_explained() {
+    let used: Vec<_> = RULES
+        .patterns
+        .iter()
+        .flat_map(|it| it.steps.iter().map(|step| &step.class).chain(&it.softened_by))
+        .map(|class| class.0)
+        .collect();
+    let classes = RULES.vocabulary.classes.iter().enumerate().skip(words::Class::VARIANTS.len());
+    let unused: Vec<_> =
+        classes.filter(|(id, _)| !used.contains(id)).map(|(_, it)| &it.name).collect();
+    assert!(unused.is_empty(), "{unused:?}");
+    assert!(Rule::ALL.iter().all(|rule| !rule.explanation().is_empty() && !rule.fix().is_empty()));
 }
 
 fn fragment() -> impl Strategy<Value = String> {
