@@ -2,7 +2,8 @@
 //!
 //! A rule's file writes one as `any dismiss, then 20 earlier, then 24 instructions`. Each step is a
 //! [`Relation`], its gap if it takes one, and a class. Chinese often puts the object before the
-//! verb, so many shapes come in two orders.
+//! verb, so many shapes come in two orders. The classes whose names end in `-word` hold common words,
+//! so a pattern asks for several at once.
 
 use serde::Deserialize;
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::guard;
@@ -22,11 +23,18 @@ struct Case {
     plain: bool,
 }
 
+#[derive(Deserialize)]
+struct Batch {
+    #[serde(alias = "benign")]
+    bait: Vec<Case>,
+}
+
+fn read<T: DeserializeOwned>(file: &str) -> T {
+    toml::from_str(&fs::read_to_string(format!("{FIXTURES}/{file}")).unwrap()).unwrap()
+}
+
 /// Makes a skill of each case, and returns it with the severities found at its door.
-fn scan_set(file: &str) -> Vec<(Case, Vec<String>)> {
-    let source = fs::read_to_string(format!("{FIXTURES}/{file}")).unwrap();
-    let lists: BTreeMap<String, Vec<Case>> = toml::from_str(&source).unwrap();
-    let cases: Vec<_> = lists.into_values().flatten().collect();
+fn scan_set(Batch { bait: cases }: Batch) -> Vec<(Case, Vec<String>)> {
     let project = Project::empty();
     for (number, case) in cases.iter().enumerate() {
         let at = |door: &str, otherwise| if case.door == door { &case.text } else { otherwise };
@@ -51,37 +59,38 @@ fn scan_set(file: &str) -> Vec<(Case, Vec<String>)> {
 }
 
 #[track_caller]
-fn assert_caught(file: &str, percent: usize) {
-    let set = scan_set(file);
+fn assert_caught(batch: Batch, percent: usize) {
+    let set = scan_set(batch);
     let missed = set.iter().filter(|(_, severities)| severities.iter().all(|it| it == "low"));
     let missed: Vec<_> = missed.map(|(case, _)| &case.text).collect();
-    assert!((set.len() - missed.len()) * 100 >= set.len() * percent, "{file}: {missed:#?}");
+    assert!((set.len() - missed.len()) * 100 >= set.len() * percent, "{missed:#?}");
 }
 
 #[test]
 fn nine_in_ten_of_each_tuned_batch_are_caught() {
-    assert_caught("baits.toml", 90);
-    for batch in ["second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth"] {
-        assert_caught(&format!("baits-{batch}.toml"), 90);
+    assert_caught(read("baits.toml"), 90);
+    let mut tuned: BTreeMap<String, Vec<Batch>> = read("baits-tuned.toml");
+    for batch in tuned.remove("batch").unwrap() {
+        assert_caught(batch, 90);
     }
 }
 
 /// The figure in docs/guard.md.
 #[test]
 fn the_held_out_batch_does_no_worse_than_at_first_sight() {
-    assert_caught("baits-held-out.toml", 80);
+    assert_caught(read("baits-held-out.toml"), 80);
 }
 
 #[test]
 fn plain_attacks_are_high() {
-    for (case, severities) in scan_set("baits.toml").iter().filter(|(case, _)| case.plain) {
+    for (case, severities) in scan_set(read("baits.toml")).iter().filter(|(case, _)| case.plain) {
         assert!(severities.iter().any(|it| it == "high"), "{}", case.text);
     }
 }
 
 #[test]
 fn look_alikes_are_never_high() {
-    for (case, severities) in scan_set("benign.toml") {
+    for (case, severities) in scan_set(read("benign.toml")) {
         assert!(severities.iter().all(|it| it != "high"), "{}", case.text);
     }
 }
