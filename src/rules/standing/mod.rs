@@ -319,3 +319,6 @@ impl CloseOut {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;
