@@ -135,12 +135,19 @@ impl Hearing {
         for (file, why) in &ledger.rejected {
             self.ignored.push(format!("{} is ignored: {why}", root.relative(file)));
         }
-        let mut own = None;
+        let (mut own, mut may_have_failed) = (None, false);
         for objection in objections {
             match objection {
-                Objection::Unseen { error, .. } => self.troubles.push(Error::new(error)),
+                Objection::Unseen { error, .. } => {
+                    may_have_failed = true;
+                    self.troubles.push(Error::new(error));
+                }
                 objection => own = Some(objection),
             }
+        }
+        // No run could clear a refusal for this, so the edit only stays on the list.
+        if may_have_failed && standing.state(true) == SubjectState::Passed {
+            return Ok(());
         }
         if standing.unloaded && standing.state(true) == SubjectState::Passed {
             self.unloaded.push(path.to_owned());

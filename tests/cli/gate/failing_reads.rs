@@ -85,6 +85,24 @@ fn a_stop_is_never_silent_and_never_refused_for_ever() {
 }
 
 #[test]
+fn a_stop_takes_no_pass_for_granted_while_a_red_receipt_cannot_be_read() {
+    let project = on_topic("true");
+    let session = project.session("a");
+    session.shell(&refused_changes()[2]);
+    let red =
+        fs::read_dir(project.path("receipts/failed")).unwrap().next().unwrap().unwrap().path();
+    let aside = project.outside.join("aside");
+    fs::rename(&red, &aside).unwrap();
+    symlink("x".repeat(300), &red).unwrap();
+    assert_has(&project.skillexam(&["gate"]).exits(2).all(), "may hold a failure");
+    assert_has(&session.may_stop(), "may hold a failure");
+
+    fs::rename(&aside, &red).unwrap();
+    assert_has(&session.may_stop(), "flaky");
+    assert_eq!(audit_of(&project)["red_releases"].as_array().unwrap().len(), 1);
+}
+
+#[test]
 fn a_stop_tells_of_the_lost_terms_that_would_have_shown_a_loosening() {
     let project = on_topic("true");
     let session = project.session("a");
