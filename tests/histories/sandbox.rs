@@ -104,7 +104,8 @@ fn skills() -> Project {
     project
 }
 
-/// A clone with two commits, its origin with a teammate's branch, and the teammate's clone.
+/// A clone with two commits, an origin where the teammate has a branch and is ahead on main, and
+/// the teammate's clone.
 fn repository(format: &str) -> Option<Project> {
     let project = skills();
     configure_git(&project);
@@ -124,7 +125,9 @@ fn repository(format: &str) -> Option<Project> {
         echo 'An early line by teammate.' >> {FOLDER}/deploy/SKILL.md
         echo 'An early note by teammate.' >> {NOTES}
         git commit -qam topic; git push -q origin HEAD:refs/heads/topic
-        cd ../project; git fetch -q"
+        git -C ../project fetch -q
+        git checkout -q HEAD~1; sed 's/Usage rule 2/Usage rule two/' {FOLDER}/greet/SKILL.md > new
+        mv new {FOLDER}/greet/SKILL.md; git commit -qam third; git push -q origin HEAD:main"
     );
     project.sh(&script).exits(0);
     Some(project)

@@ -117,6 +117,7 @@ impl<'a> Planner<'a> {
                 (format!("git revert --no-edit HEAD~{back} || git revert --abort"), Effect::Revert)
             }
             Kind::Stash => (self.any(&["git stash", "git stash -u"]), Effect::Stash),
+            Kind::Pop | Kind::Apply if self.world.stash.is_none() => return None,
             Kind::Pop => ("git stash pop".into(), Effect::Unstash),
             Kind::Apply => ("git stash apply".into(), Effect::Unstash),
             Kind::Branch => (format!("git checkout -b b{clock}"), Effect::Other),
@@ -136,8 +137,8 @@ impl<'a> Planner<'a> {
             Kind::Pull => self.pull(Join::Merge, "--no-rebase"),
             Kind::PullRebase => self.pull(Join::Rebase, "--rebase"),
             Kind::Push => {
-                let branch = self.any(&["main", "main", "topic"]);
-                (format!("git push origin HEAD:refs/heads/{branch}"), Effect::Other)
+                let target = self.any(&["origin HEAD:main", "--force origin HEAD:topic"]);
+                (format!("git push {target}"), Effect::Other)
             }
             Kind::ResetSoft => ("git reset --soft HEAD~1".into(), Effect::Uncommit),
             Kind::ResetMixed => ("git reset HEAD~1".into(), Effect::Uncommit),
@@ -274,7 +275,9 @@ impl<'a> Planner<'a> {
 
     fn cherry_pick(&mut self) -> Option<(String, Effect)> {
         let (branch, back) = (self.other_branch()?, usize::from(self.one_in(4)));
-        self.plain_commit(self.world.graph.branches.get(&branch)?, back)?;
+        let graph = &self.world.graph;
+        let is_new = |hash: &&Hash| !graph.ancestors(self.head()).contains(hash);
+        self.plain_commit(&graph.branches[&branch], back).filter(is_new)?;
         let line = format!("git cherry-pick --keep-redundant-commits {branch}~{back}");
         Some((line, Effect::Join(Join::CherryPick, (branch, back))))
     }

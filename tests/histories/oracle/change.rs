@@ -10,6 +10,8 @@ use crate::tree::{Edit, Part, Version};
 pub enum Doubt {
     /// The change led to a version that had been run, waived or released before it was made.
     AnsweredEarlier,
+    /// One call brought a draft out of a stash or a squash and undid it, which may leave no trace.
+    CameAndWent,
     /// One call threw drafts away and then edited, which looks like taking them out by hand.
     DiscardedThenEdited,
     /// The session committed a merge that another began, and did not touch this skill.
@@ -22,8 +24,12 @@ pub enum Doubt {
     RenamedAgain,
     /// `git checkout .` went back to staged changes, so it threw away some drafts but not all.
     RestoredToIndex,
-    /// The version shows the same removal, return of a line or merge, but got it another way.
-    SameChangeElsewhere,
+    /// The version has all that the session's merge brought, but from another merge.
+    SameMergeElsewhere,
+    /// The version once had a line that the session removed, but lost it another way.
+    SameRemovalElsewhere,
+    /// The version has a line that the session brought back, but never lost it or got it otherwise.
+    SameReturnElsewhere,
     /// A stash came back with a conflict, which is neither a merge nor only what others wrote.
     StashConflict,
     /// Deleting an untracked file left nothing but what is committed.
@@ -112,8 +118,13 @@ impl What {
                 Presence::Maybe(Doubt::RenamedAgain)
             }
             _ if is_inherited => shown,
-            Self::Edited(edit) if !lineage.had.contains(&edit.part) => Presence::No,
-            _ if shown == Presence::Yes => Presence::Maybe(Doubt::SameChangeElsewhere),
+            Self::Edited(edit) if edit.is_added => Presence::Maybe(Doubt::SameReturnElsewhere),
+            Self::Edited(edit) if lineage.had.contains(&edit.part) => {
+                Presence::Maybe(Doubt::SameRemovalElsewhere)
+            }
+            Self::Joined { .. } if shown == Presence::Yes => {
+                Presence::Maybe(Doubt::SameMergeElsewhere)
+            }
             _ => Presence::No,
         }
     }

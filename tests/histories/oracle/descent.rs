@@ -75,6 +75,7 @@ impl Oracle {
             _ => {}
         }
         self.find_stash_conflicts(&event);
+        self.note_arrivals(&event);
         self.trim_drafts(&event);
 
         if let Some(stash) = world.stash.as_ref().filter(|it| !self.stashes.contains_key(*it)) {

@@ -26,7 +26,7 @@ impl Oracle {
                 let doubt = match self.undo(session, &edit, before, old) {
                     Undo::Yes => continue,
                     Undo::Maybe(doubt) => Some(doubt),
-                    Undo::No => None,
+                    Undo::No => self.arrived.contains(&edit.part).then_some(Doubt::CameAndWent),
                 };
                 let is_tracked = committed.is_some_and(|it| it.has_place_for(&edit.part));
                 match event.effect {
@@ -55,6 +55,16 @@ impl Oracle {
             }
         }
         made
+    }
+
+    pub(super) fn note_arrivals(&mut self, event: &Event) {
+        let seen = event.seen;
+        let is_squash = seen.joined.is_some() && seen.after.conflict.is_none();
+        if event.session.is_some() && (*event.effect == Effect::Unstash || is_squash) {
+            for (before, after) in seen.before.tree.iter().zip(&seen.after.tree) {
+                self.arrived.extend(before.edits_to(after).into_iter().map(|edit| edit.part));
+            }
+        }
     }
 
     fn undo(&self, session: usize, edit: &Edit, before: &Version, old: &Lineage) -> Undo {

@@ -50,6 +50,8 @@ pub struct Oracle {
     halted: BTreeMap<usize, joins::Underway>,
     /// Drafts that the present call has thrown away, with their worktrees.
     discarded: Vec<(usize, Edit)>,
+    /// Parts that the present call has moved with a stash or a squash.
+    arrived: BTreeSet<Part>,
     /// Receipts and waivers, with their worktrees.
     covered: BTreeSet<(usize, Version)>,
     /// Versions that were run, waived or released anywhere.
@@ -144,6 +146,7 @@ impl Oracle {
 
     pub fn end_call(&mut self) {
         self.discarded.clear();
+        self.arrived.clear();
     }
 
     pub fn end_turn(&mut self, session: usize) {
