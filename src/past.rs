@@ -36,12 +36,12 @@ pub struct Past {
 }
 
 /// What the gate needs of a snapshot, without its files.
-pub struct Reading {
+pub struct SnapshotSummary {
     pub requirements: Requirements,
     pub terms: Terms,
 }
 
-impl From<Snapshot> for Reading {
+impl From<Snapshot> for SnapshotSummary {
     fn from(snapshot: Snapshot) -> Self {
         Self { requirements: snapshot.requirements(), terms: snapshot.terms() }
     }
@@ -156,7 +156,7 @@ impl Past {
 
     /// The subject at `path`, if it had an exam. The inner error is a fault of that version's own,
     /// and the outer one is git's or the machine's.
-    pub fn reading(&self, path: &str) -> Result<Option<Result<Reading>>> {
+    pub fn reading(&self, path: &str) -> Result<Option<Result<SnapshotSummary>>> {
         let subject = self.inventory.get(path).filter(|subject| subject.has_exam());
         subject.map(|subject| reading_of(self.snapshot(subject))).transpose()
     }
@@ -233,10 +233,10 @@ fn no_scratch(error: std::io::Error) -> Error {
         .hint("set TMPDIR to a folder that has room")
 }
 
-pub fn reading_of(snapshot: Result<Snapshot>) -> Result<Result<Reading>> {
+pub fn reading_of(snapshot: Result<Snapshot>) -> Result<Result<SnapshotSummary>> {
     match snapshot {
         Err(error) if error.outage => Err(error),
-        snapshot => Ok(snapshot.map(Reading::from)),
+        snapshot => Ok(snapshot.map(SnapshotSummary::from)),
     }
 }
 

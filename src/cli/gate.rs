@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{Context, Exit};
 use crate::error::Result;
-use crate::gate::{self, Answer, CheckedSubject, Scope};
+use crate::gate::{self, CheckedSubject, GateAnswer, Scope};
 use crate::report::{Line, Tone};
 use crate::rules::standing::{Objection, Require, SubjectState};
 use crate::text::count;
@@ -52,7 +52,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let (mut project, ui, scope) = (context.project()?, &context.ui, args.scope());
     project.runs_apart = args.receipts.as_ref().map(|dir| context.env.cwd.join(dir));
     let answer = gate::check(&project, &context.ledger(&project), &scope)?;
-    let Answer { subjects, objections, notes, ungated } = &answer;
+    let GateAnswer { subjects, objections, notes, ungated } = &answer;
 
     let commands = context.commands(&project.root).since(args.since.as_deref());
     ungated.iter().for_each(|problem| ui.warn(problem.error.one_line()));

@@ -2,7 +2,7 @@ use serde::Serialize;
 
 use super::{Context, Exit, context};
 use crate::error::{Error, Result};
-use crate::gate::review::{self, Review};
+use crate::gate::review::{self, ReviewItems};
 use crate::model::record::{Change, Signature};
 use crate::project::Project;
 use crate::report::{Line, Tone, advice, moment};
@@ -33,7 +33,7 @@ pub struct Args {
 #[derive(Serialize)]
 struct ReviewJson {
     #[serde(flatten)]
-    review: Review,
+    review: ReviewItems,
     accepted: bool,
 }
 
@@ -55,8 +55,8 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     if args.accept && !context.require_person(&accept) {
         return Ok(Exit::Failure);
     }
-    let review = Review::gather(&project, &ledger, args.since.as_deref())?;
-    let Review { loosenings, waivers, allowed } = &review;
+    let review = ReviewItems::gather(&project, &ledger, args.since.as_deref())?;
+    let ReviewItems { loosenings, waivers, allowed } = &review;
 
     ui.say_all(loosenings.iter().flat_map(before_and_after));
     for waiver in waivers {

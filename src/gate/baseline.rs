@@ -6,9 +6,9 @@ use crate::config::Config;
 use crate::digest;
 use crate::error::{Error, Result};
 use crate::host;
-use crate::model::key::{Key, Part, Threshold};
+use crate::model::key::{Key, ScenarioPart, Threshold};
 use crate::model::record::{Change, Record};
-use crate::past::{Past, Reading};
+use crate::past::{Past, SnapshotSummary};
 use crate::project::{Difference, Project};
 use crate::protected;
 use crate::root::{self, Root};
@@ -49,7 +49,7 @@ fn exam_changes(
     staged: Option<&Past>,
 ) -> Vec<Change> {
     let config = staged.map_or(&project.config, |staged| &staged.config);
-    let terms = |side: &Option<Result<Reading>>| match side {
+    let terms = |side: &Option<Result<SnapshotSummary>>| match side {
         Some(reading) => reading.as_ref().ok().map(|reading| reading.terms.clone()),
         None => Some(Terms::new()),
     };
@@ -67,10 +67,10 @@ fn exam_changes(
         [&past.config, config].map(|config| Some(config.run.trials.get().to_string()));
     let follows_settings = |change: &Change| match &change.key {
         Key::Threshold(Threshold::Trials)
-        | Key::InScenario(_, Part::Threshold(Threshold::Trials)) => {
+        | Key::InScenario(_, ScenarioPart::Threshold(Threshold::Trials)) => {
             [change.before.clone(), change.after.clone()] == default_trials
         }
-        Key::InScenario(_, Part::AtTheStop) => past.config.gate.tags != config.gate.tags,
+        Key::InScenario(_, ScenarioPart::AtTheStop) => past.config.gate.tags != config.gate.tags,
         _ => false,
     };
 

@@ -15,7 +15,7 @@ use crate::store::ledger::Ledger;
 use crate::subject::{Problem, is_in_a_hosts_folder};
 
 #[derive(Default)]
-pub struct Answer {
+pub struct GateAnswer {
     /// Those that were asked about.
     pub subjects: Vec<CheckedSubject>,
     /// The gate is open if there are none.
@@ -47,14 +47,14 @@ struct Inputs {
 }
 
 /// No one session is known here, so [`Scope::Session`] asks about the lists of them all.
-pub fn check(project: &Project, ledger: &Ledger, scope: &Scope) -> Result<Answer> {
+pub fn check(project: &Project, ledger: &Ledger, scope: &Scope) -> Result<GateAnswer> {
     let Project { root, config, .. } = project;
     let Inputs { subjects, orphans, changes, unseen, ungated, notes } = match scope {
         Scope::Session | Scope::Pending | Scope::All => in_working_tree(project, ledger, scope)?,
         Scope::Staged => in_index(project, ledger)?,
         Scope::Since(name) => since(project, ledger, name)?,
     };
-    let mut answer = Answer { notes, ungated, ..Answer::default() };
+    let mut answer = GateAnswer { notes, ungated, ..GateAnswer::default() };
     // These shut the gate even where no subject is asked about, and each is named once.
     let hidden = unseen::hidden_failures(root, ledger);
     for Current { path, requirements, changed } in &subjects {
@@ -77,7 +77,7 @@ pub fn check(project: &Project, ledger: &Ledger, scope: &Scope) -> Result<Answer
     Ok(answer)
 }
 
-impl Answer {
+impl GateAnswer {
     pub fn is_open(&self) -> bool {
         self.objections.is_empty()
     }

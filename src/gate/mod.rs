@@ -14,5 +14,5 @@ pub mod status;
 pub mod unseen;
 
 pub use self::assess::{Assessment, assess};
-pub use self::check::{Answer, CheckedSubject, check};
+pub use self::check::{CheckedSubject, GateAnswer, check};
 pub use self::scope::Scope;

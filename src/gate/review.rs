@@ -18,7 +18,7 @@ use crate::subject::Subject;
 
 /// What awaits a person, and the changes that need none.
 #[derive(Serialize)]
-pub struct Review {
+pub struct ReviewItems {
     pub loosenings: Vec<Change>,
     pub waivers: Vec<UnconfirmedWaiver>,
     pub allowed: Vec<Change>,
@@ -33,7 +33,7 @@ pub struct UnconfirmedWaiver {
     record_id: String,
 }
 
-impl Review {
+impl ReviewItems {
     /// Compares with HEAD, or with where the branch left `since`.
     pub fn gather(project: &Project, ledger: &Ledger, since: Option<&str>) -> Result<Self> {
         let (past, differences) = match since {

@@ -25,7 +25,7 @@ pub enum Key {
     Covers(String),
     /// By its id.
     Scenario(String),
-    InScenario(String, Part),
+    InScenario(String, ScenarioPart),
     /// A folder from which an exam's commands may read.
     Folder(String),
     InFolder(String, String),
@@ -40,7 +40,7 @@ pub enum Key {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Part {
+pub enum ScenarioPart {
     /// By the digest of what it asks.
     Criterion(String),
     Threshold(Threshold),
@@ -101,12 +101,12 @@ impl Key {
         Self::Scenario(escape(id))
     }
 
-    pub fn in_scenario(id: &str, part: Part) -> Self {
+    pub fn in_scenario(id: &str, part: ScenarioPart) -> Self {
         Self::InScenario(escape(id), part)
     }
 
     pub fn criterion(scenario: &str, digest: &str) -> Self {
-        Self::in_scenario(scenario, Part::Criterion(digest.to_owned()))
+        Self::in_scenario(scenario, ScenarioPart::Criterion(digest.to_owned()))
     }
 
     pub fn folder(path: &str) -> Self {
@@ -131,7 +131,9 @@ impl Key {
     /// For one scenario's threshold, the key of that threshold in every scenario.
     pub fn for_every_scenario(&self) -> Option<Self> {
         match self {
-            Self::InScenario(_, Part::Threshold(threshold)) => Some(Self::Threshold(*threshold)),
+            Self::InScenario(_, ScenarioPart::Threshold(threshold)) => {
+                Some(Self::Threshold(*threshold))
+            }
             _ => None,
         }
     }
@@ -159,7 +161,7 @@ impl Key {
         let (whole, part) = text.split_once(IN).map_or((text, None), |(a, b)| (a, Some(b)));
         if let Some(id) = whole.strip_prefix("scenario ") {
             return Some(match part {
-                Some(part) => Self::InScenario(id.into(), Part::read(part)),
+                Some(part) => Self::InScenario(id.into(), ScenarioPart::read(part)),
                 None => Self::Scenario(id.into()),
             });
         }
@@ -183,7 +185,7 @@ impl Key {
     }
 }
 
-impl Part {
+impl ScenarioPart {
     fn text(&self) -> [&str; 2] {
         match self {
             Self::Criterion(digest) => ["criterion ", digest],
@@ -237,7 +239,7 @@ impl fmt::Display for Key {
     }
 }
 
-impl fmt::Display for Part {
+impl fmt::Display for ScenarioPart {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.text().concat())
     }
@@ -281,9 +283,9 @@ mod tests {
             (Key::Covers("a > b.json".into()), "exam > covers a > b.json"),
             (Key::scenario("a > b"), "scenario a>b"),
             (Key::criterion("a", "0f"), "scenario a > criterion 0f"),
-            (part(Part::Threshold(Threshold::PassRate)), "scenario a>b > pass_rate"),
-            (part(Part::AtTheStop), "scenario a>b > at the stop"),
-            (part(Part::Field("tag trials".into())), "scenario a>b > tag trials"),
+            (part(ScenarioPart::Threshold(Threshold::PassRate)), "scenario a>b > pass_rate"),
+            (part(ScenarioPart::AtTheStop), "scenario a>b > at the stop"),
+            (part(ScenarioPart::Field("tag trials".into())), "scenario a>b > tag trials"),
             (Key::folder("a > b"), "files in a>b"),
             (Key::in_folder("a > b", "c > d.json"), "files in a>b > c > d.json"),
             (Key::Setting(Setting::File), "the settings file"),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Project;
 use crate::error::Result;
 use crate::git::{Git, Paths};
-use crate::past::{Past, Reading, paths_of, reading_of};
+use crate::past::{Past, SnapshotSummary, paths_of, reading_of};
 use crate::root::{self, Root, SETTINGS};
 use crate::subject::plugin::is_manifest;
 use crate::subject::{Inventory, Snapshot, Subject};
@@ -13,8 +13,8 @@ use crate::subject::{Inventory, Snapshot, Subject};
 /// A subject with an exam, before and now. A side is `None` where it had no exam.
 pub struct Difference {
     pub path: String,
-    pub before: Option<Result<Reading>>,
-    pub now: Option<Result<Reading>>,
+    pub before: Option<Result<SnapshotSummary>>,
+    pub now: Option<Result<SnapshotSummary>>,
 }
 
 impl Past {

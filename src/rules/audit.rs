@@ -78,7 +78,7 @@ pub struct Audit {
     pub auto_releases: Vec<Debt>,
     pub red_releases: Vec<Debt>,
     pub deferrals: Vec<Debt>,
-    pub loosenings: Vec<Accepted>,
+    pub loosenings: Vec<AcceptedLoosening>,
     pub set_aside: Vec<Note>,
     pub changed_criteria: Vec<Note>,
     pub faults: Vec<Note>,
@@ -112,7 +112,7 @@ pub struct Debt {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Accepted {
+pub struct AcceptedLoosening {
     pub at: Timestamp,
     #[serde(flatten)]
     pub signature: Signature,
@@ -200,7 +200,7 @@ impl Audit {
                 self.red_releases.push(times.debt("release on red", subject, at, session, reason));
             }
             Body::Acceptance { signature, loosenings, .. } if at >= self.since => {
-                self.loosenings.extend(loosenings.iter().map(|change| Accepted {
+                self.loosenings.extend(loosenings.iter().map(|change| AcceptedLoosening {
                     at,
                     signature: signature.clone(),
                     change: change.clone(),

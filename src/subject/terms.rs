@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{Case, Snapshot};
 use crate::model::exam::Scenario;
-use crate::model::key::{Key, Part, Threshold};
+use crate::model::key::{Key, ScenarioPart, Threshold};
 use crate::rules::history::Demand;
 use crate::rules::ratchet::{Rule, Term, Terms};
 use crate::rules::standing;
@@ -96,21 +96,22 @@ fn add_scenario(terms: &mut Terms, case: &Case, narrowing: &[String]) {
             Term::new(format!("{whole}, criterion {name}"), criterion.describe(), Rule::Keep);
         terms.insert(Key::criterion(id, &criterion.digest()), term);
     }
-    let mut add_part = |part: Part, value: String, rule| {
+    let mut add_part = |part: ScenarioPart, value: String, rule| {
         let term = Term::new(format!("{whole}, {part}"), value, rule);
         terms.insert(Key::in_scenario(id, part), term);
     };
     for threshold in Threshold::ALL {
         let level = level(&case.demand, threshold);
-        add_part(Part::Threshold(threshold), level.to_string(), Rule::AtLeast(level));
+        add_part(ScenarioPart::Threshold(threshold), level.to_string(), Rule::AtLeast(level));
     }
     if standing::is_asked_for(&case.demand, narrowing) {
         // Where its tag is why it is asked for, the tag's own term holds that.
         let rule = if narrowing.is_empty() { Rule::Keep } else { Rule::Shadow };
         let value = "asked for while no scenario has a tag from `[gate] tags`";
-        add_part(Part::AtTheStop, value.into(), rule);
+        add_part(ScenarioPart::AtTheStop, value.into(), rule);
     }
-    let mut add = |name: &str, value, rule| add_part(Part::Field(name.to_owned()), value, rule);
+    let mut add =
+        |name: &str, value, rule| add_part(ScenarioPart::Field(name.to_owned()), value, rule);
     add("invoke", invoke.to_string(), Rule::Keep);
     add("prompt", [std::slice::from_ref(prompt), follow_ups].concat().join("\n"), Rule::Free);
     if !files.is_empty() || !case.fixture.digest.is_empty() {

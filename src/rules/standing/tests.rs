@@ -14,15 +14,15 @@ const MODIFIED: i64 = 5;
 
 /// What a record says. Its place in the list is its id.
 #[derive(Debug, Clone)]
-enum Event {
+enum Fact {
     Run { agent: &'static str, started: i64, trials: Vec<(&'static str, Outcome)> },
     Waiver { by_agent: bool },
     Confirmation { of: usize },
     Release,
 }
 
-/// An event, and whether it is about the subject as it is now.
-type Events = Vec<(Event, bool)>;
+/// A fact, and whether it is about the subject as it is now.
+type Facts = Vec<(Fact, bool)>;
 
 fn version(is_current: bool) -> Version {
     let content = if is_current { "now" } else { "earlier" };
@@ -47,7 +47,7 @@ fn exam(scenarios: &[&str], trials: usize) -> Requirements {
     Requirements { version: version(true), demands, modified: second(MODIFIED) }
 }
 
-fn body(event: &Event, about: &Version) -> Body {
+fn body(fact: &Fact, about: &Version) -> Body {
     let signature = |by_agent: bool| Signature {
         by: "Ada".into(),
         reason: "why".into(),
@@ -58,8 +58,8 @@ fn body(event: &Event, about: &Version) -> Body {
         digest: format!("{id} {}", about.content),
         trials: vec![TrialRecord { outcome, ..TrialRecord::default() }],
     };
-    match event {
-        Event::Run { agent, started, trials } => Body::Receipt(Receipt {
+    match fact {
+        Fact::Run { agent, started, trials } => Body::Receipt(Receipt {
             started: second(*started),
             skillexam: "0".into(),
             reading: READING,
@@ -70,19 +70,19 @@ fn body(event: &Event, about: &Version) -> Body {
             siblings: Vec::new(),
             scenarios: trials.iter().map(scenario).collect(),
         }),
-        Event::Waiver { by_agent } => Body::Waiver(signature(*by_agent)),
-        Event::Confirmation { of } => Body::Acceptance {
+        Fact::Waiver { by_agent } => Body::Waiver(signature(*by_agent)),
+        Fact::Confirmation { of } => Body::Acceptance {
             signature: signature(false),
             loosenings: Vec::new(),
             waivers: vec![of.to_string()],
         },
-        Event::Release => Body::AutoRelease { session: "a".into(), cause: "no receipt".into() },
+        Fact::Release => Body::AutoRelease { session: "a".into(), cause: "no receipt".into() },
     }
 }
 
-fn record((id, (event, is_current)): (usize, &(Event, bool))) -> Record {
+fn record((id, (fact, is_current)): (usize, &(Fact, bool))) -> Record {
     let about = version(*is_current);
-    Record { id: id.to_string(), at: second(id as i64), body: body(event, &about), about }
+    Record { id: id.to_string(), at: second(id as i64), body: body(fact, &about), about }
 }
 
 fn exams() -> impl Strategy<Value = Requirements> {
@@ -90,19 +90,19 @@ fn exams() -> impl Strategy<Value = Requirements> {
     (scenarios, 1..3_usize).prop_map(|(scenarios, trials)| exam(&scenarios, trials))
 }
 
-fn events() -> impl Strategy<Value = Events> {
+fn facts() -> impl Strategy<Value = Facts> {
     let outcome =
         prop_oneof![8 => Just(Outcome::Pass), 1 => select(&[Outcome::Fail, Outcome::Invalid])];
     let trials = (subsequence(&SCENARIOS, 1..=2), [outcome.clone(), outcome])
         .prop_map(|(scenarios, outcomes)| scenarios.into_iter().zip(outcomes).collect());
-    let event = prop_oneof![
+    let fact = prop_oneof![
         10 => (select(&AGENTS), MODIFIED - 1..MODIFIED + 3, trials)
-            .prop_map(|(agent, started, trials)| Event::Run { agent, started, trials }),
-        1 => prop::bool::weighted(0.8).prop_map(|by_agent| Event::Waiver { by_agent }),
-        2 => (0..4_usize).prop_map(|of| Event::Confirmation { of }),
-        1 => Just(Event::Release),
+            .prop_map(|(agent, started, trials)| Fact::Run { agent, started, trials }),
+        1 => prop::bool::weighted(0.8).prop_map(|by_agent| Fact::Waiver { by_agent }),
+        2 => (0..4_usize).prop_map(|of| Fact::Confirmation { of }),
+        1 => Just(Fact::Release),
     ];
-    prop::collection::vec((event, prop::bool::weighted(0.8)), 0..12)
+    prop::collection::vec((fact, prop::bool::weighted(0.8)), 0..12)
 }
 
 fn policies() -> impl Strategy<Value = Policy> {
@@ -120,51 +120,50 @@ fn policies() -> impl Strategy<Value = Policy> {
         })
 }
 
-fn standing_of(exam: &Requirements, events: &Events, policy: &Policy) -> Standing {
-    assess(exam, &Vec::from_iter(events.iter().enumerate().map(record)), policy)
+fn standing_of(exam: &Requirements, facts: &Facts, policy: &Policy) -> Standing {
+    assess(exam, &Vec::from_iter(facts.iter().enumerate().map(record)), policy)
 }
 
-fn is_open(exam: &Requirements, events: &Events, policy: &Policy, require: Require) -> bool {
-    standing_of(exam, events, policy).objection("skill", require).is_none()
+fn is_open(exam: &Requirements, facts: &Facts, policy: &Policy, require: Require) -> bool {
+    standing_of(exam, facts, policy).objection("skill", require).is_none()
 }
 
 /// The agents of the trials of a scenario that had this outcome and that count, without the code
 /// under test. No `touch` makes a failure stale.
-fn counted(events: &Events, policy: &Policy, id: &str, outcome: Outcome) -> Vec<&'static str> {
-    let agent = |(event, is_current): &(Event, bool)| {
-        let Event::Run { agent, started, trials } = event else { return None };
+fn counted(facts: &Facts, policy: &Policy, id: &str, outcome: Outcome) -> Vec<&'static str> {
+    let agent = |(fact, is_current): &(Fact, bool)| {
+        let Fact::Run { agent, started, trials } = fact else { return None };
         let is_stale =
             policy.freshness == Freshness::Time && *started < MODIFIED && outcome == Outcome::Pass;
         let is_stand_in = policy.stand_ins.iter().any(|it| it == agent);
         (*is_current && !is_stale && !is_stand_in && trials.contains(&(id, outcome)))
             .then_some(*agent)
     };
-    events.iter().filter_map(agent).collect()
+    facts.iter().filter_map(agent).collect()
 }
 
-fn has_failed(exam: &Requirements, events: &Events, policy: &Policy) -> bool {
-    exam.demands.iter().any(|it| !counted(events, policy, &it.id, Outcome::Fail).is_empty())
+fn has_failed(exam: &Requirements, facts: &Facts, policy: &Policy) -> bool {
+    exam.demands.iter().any(|it| !counted(facts, policy, &it.id, Outcome::Fail).is_empty())
 }
 
-fn has_passed(exam: &Requirements, events: &Events, policy: &Policy) -> bool {
+fn has_passed(exam: &Requirements, facts: &Facts, policy: &Policy) -> bool {
     let is_tagged = |demand: &Demand| policy.tags.contains(&demand.id);
     let is_narrowed = exam.demands.iter().any(is_tagged);
     let has_enough = |demand: &Demand| {
-        let passes = counted(events, policy, &demand.id, Outcome::Pass);
+        let passes = counted(facts, policy, &demand.id, Outcome::Pass);
         let enough =
             |agent: &str| passes.iter().filter(|it| **it == agent).count() >= demand.trials;
         AGENTS.into_iter().any(enough) && policy.agents.iter().all(|agent| enough(agent))
     };
     let mut asked = exam.demands.iter().filter(|it| !is_narrowed || is_tagged(it));
-    !exam.demands.is_empty() && !has_failed(exam, events, policy) && asked.all(has_enough)
+    !exam.demands.is_empty() && !has_failed(exam, facts, policy) && asked.all(has_enough)
 }
 
-fn is_waived(events: &Events, policy: &Policy) -> bool {
-    let is_confirmed = |id| {
-        events.iter().any(|(event, _)| matches!(event, Event::Confirmation { of } if *of == id))
-    };
-    events.iter().enumerate().any(|(id, event)| match event {
-        (Event::Waiver { by_agent }, true) => {
+fn is_waived(facts: &Facts, policy: &Policy) -> bool {
+    let is_confirmed =
+        |id| facts.iter().any(|(fact, _)| matches!(fact, Fact::Confirmation { of } if *of == id));
+    facts.iter().enumerate().any(|(id, fact)| match fact {
+        (Fact::Waiver { by_agent }, true) => {
             !by_agent || !policy.confirmed_waivers || is_confirmed(id)
         }
         _ => false,
@@ -189,16 +188,16 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn a_strict_gate_opens_for_a_pass_or_a_waiver_alone(exam in exams(), events in events(), policy in policies()) {
-        let passed = has_passed(&exam, &events, &policy);
-        prop_assert_eq!(standing_of(&exam, &events, &policy).state(true) == SubjectState::Passed, passed);
-        prop_assert_eq!(is_open(&exam, &events, &policy, Require::Pass), passed || is_waived(&events, &policy));
+    fn a_strict_gate_opens_for_a_pass_or_a_waiver_alone(exam in exams(), facts in facts(), policy in policies()) {
+        let passed = has_passed(&exam, &facts, &policy);
+        prop_assert_eq!(standing_of(&exam, &facts, &policy).state(true) == SubjectState::Passed, passed);
+        prop_assert_eq!(is_open(&exam, &facts, &policy, Require::Pass), passed || is_waived(&facts, &policy));
     }
 
     #[test]
-    fn requiring_only_a_run_adds_only_red_results(exam in exams(), events in events(), policy in policies()) {
-        let standing = standing_of(&exam, &events, &policy);
-        prop_assert_eq!(standing.red.is_some(), has_failed(&exam, &events, &policy));
+    fn requiring_only_a_run_adds_only_red_results(exam in exams(), facts in facts(), policy in policies()) {
+        let standing = standing_of(&exam, &facts, &policy);
+        prop_assert_eq!(standing.red.is_some(), has_failed(&exam, &facts, &policy));
         match standing.objection("skill", Require::Pass) {
             Some(Objection::Red { .. }) => {
                 prop_assert!(standing.red.is_some() && standing.missing.is_empty());
@@ -209,43 +208,43 @@ proptest! {
     }
 
     #[test]
-    fn what_opens_ci_opens_a_stop(exam in exams(), events in events(), stop in policies(), agents in subsequence(&AGENTS, 0..=2)) {
+    fn what_opens_ci_opens_a_stop(exam in exams(), facts in facts(), stop in policies(), agents in subsequence(&AGENTS, 0..=2)) {
         let stop = Policy { agents: Vec::new(), confirmed_waivers: false, ..stop };
         let agents = agents.into_iter().map(str::to_owned).collect();
         let ci = Policy { tags: Vec::new(), agents, confirmed_waivers: true, ..stop.clone() };
-        if is_open(&exam, &events, &ci, Require::Pass) {
-            prop_assert!(is_open(&exam, &events, &stop, Require::Pass));
+        if is_open(&exam, &facts, &ci, Require::Pass) {
+            prop_assert!(is_open(&exam, &facts, &stop, Require::Pass));
         }
     }
 
     /// The stop hook reads only the passing receipts for the present content, and `gate` reads all.
     #[test]
-    fn runs_of_other_content_change_nothing(exam in exams(), events in events(), policy in policies()) {
-        let is_old_run = |it: &(Event, bool)| matches!(it, (Event::Run { .. }, false));
-        let records = events.iter().enumerate().filter(|(_, it)| !is_old_run(it)).map(record);
+    fn runs_of_other_content_change_nothing(exam in exams(), facts in facts(), policy in policies()) {
+        let is_old_run = |it: &(Fact, bool)| matches!(it, (Fact::Run { .. }, false));
+        let records = facts.iter().enumerate().filter(|(_, it)| !is_old_run(it)).map(record);
         let without = assess(&exam, &Vec::from_iter(records), &policy);
-        prop_assert_eq!(format!("{without:?}"), format!("{:?}", standing_of(&exam, &events, &policy)));
+        prop_assert_eq!(format!("{without:?}"), format!("{:?}", standing_of(&exam, &facts, &policy)));
     }
 
     #[test]
-    fn the_run_that_a_refusal_asks_for_ends_it(exam in exams(), mut events in events(), policy in policies()) {
+    fn the_run_that_a_refusal_asks_for_ends_it(exam in exams(), mut facts in facts(), policy in policies()) {
         let policy = Policy { stand_ins: Vec::new(), ..policy };
-        let standing = standing_of(&exam, &events, &policy);
+        let standing = standing_of(&exam, &facts, &policy);
         if let Some(Objection::NoReceipt { agents, .. }) = standing.objection("skill", Require::Run) {
             let missing = SCENARIOS.into_iter().filter(|id| standing.missing.iter().any(|it| it == id));
             let trials: Vec<_> = missing.map(|id| (id, Outcome::Pass)).collect();
             let players = AGENTS.into_iter().filter(|it| agents.contains(*it) || (agents.is_empty() && *it == "codex"));
             for agent in players {
-                let run = Event::Run { agent, started: MODIFIED, trials: trials.clone() };
-                events.extend(vec![(run, true); exam.demands[0].trials]);
+                let run = Fact::Run { agent, started: MODIFIED, trials: trials.clone() };
+                facts.extend(vec![(run, true); exam.demands[0].trials]);
             }
-            prop_assert!(is_open(&exam, &events, &policy, Require::Run));
+            prop_assert!(is_open(&exam, &facts, &policy, Require::Run));
         }
     }
 
     #[test]
-    fn being_changed_only_turns_unexamined_into_pending(exam in exams(), events in events(), policy in policies()) {
-        let standing = standing_of(&exam, &events, &policy);
+    fn being_changed_only_turns_unexamined_into_pending(exam in exams(), facts in facts(), policy in policies()) {
+        let standing = standing_of(&exam, &facts, &policy);
         match standing.state(false) {
             SubjectState::Unexamined => prop_assert_eq!(standing.state(true), SubjectState::Pending),
             state => prop_assert!(state != SubjectState::Pending && standing.state(true) == state),
