@@ -13,7 +13,6 @@ use crate::project::Project;
 use crate::report::advice::Commands;
 use crate::root::{self, Root};
 use crate::store::ledger::Ledger;
-use crate::subject::Subject;
 use crate::{git, host, runner};
 
 const REASON_LIMIT: usize = 2000;
@@ -99,25 +98,6 @@ impl Context {
         ledger
     }
 
-    /// The subjects with exams that `targets` mean, in order and each once.
-    pub fn examined<'a>(
-        &self,
-        project: &'a Project,
-        targets: &[String],
-    ) -> Result<Vec<&'a Subject>> {
-        let mut subjects = Vec::new();
-        for target in targets {
-            let found = project.resolve(target, &self.env.cwd)?;
-            if !found.iter().any(|subject| subject.can_be_run()) {
-                return Err(no_exam(found[0]));
-            }
-            subjects.extend(found.into_iter().filter(|subject| subject.can_be_run()));
-        }
-        subjects.sort_by_key(|subject| &subject.path);
-        subjects.dedup_by_key(|subject| &subject.path);
-        Ok(subjects)
-    }
-
     /// Who is giving this reason, and whether from an agent's shell.
     pub fn signature(&self, project: &Project, reason: &str) -> Result<Signature> {
         if reason.chars().count() > REASON_LIMIT {
@@ -157,17 +137,6 @@ impl Context {
         }
         shell.is_none()
     }
-}
-
-pub fn no_exam(subject: &Subject) -> Error {
-    let target = crate::text::shell_word(&subject.path);
-    if subject.can_be_run() {
-        return Error::new(format!("{} has only eval files, which do not gate", subject.path))
-            .hint(format!("convert them with `skillexam import {target}`"))
-            .hint("or set `imported = true` under [gate] in skillexam.toml");
-    }
-    Error::new(format!("{} has no exam", subject.path))
-        .hint(format!("start one with `skillexam new {target}`"))
 }
 
 /// For `--reason`.

@@ -22,7 +22,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let (project, ui) = (context.project()?, &context.ui);
     let subjects = match args.targets.as_slice() {
         [] => project.inventory.examined().collect(),
-        targets => context.examined(&project, targets)?,
+        targets => project.resolve_examined(targets, &context.env.cwd)?,
     };
     let (mut unmarked, mut unreadable) = (Vec::new(), false);
     for subject in subjects {

@@ -13,7 +13,6 @@ mod guard;
 mod hook;
 mod import;
 mod init;
-mod init_ci;
 mod later;
 mod lint;
 mod list;

@@ -1,20 +1,13 @@
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::rc::Rc;
 
 use super::{Context, Exit, block_on};
 use crate::error::{Error, Result};
 use crate::model::record::{Cause, Outcome, Verdict};
-use crate::project::Project;
 use crate::report::advice::Commands;
 use crate::report::terminal::{field, missed, outcome_counts, spending, tone};
 use crate::report::{Line, Tone};
-use crate::root;
-use crate::runner::Candidate;
-use crate::runner::rejudge::{
-    self, Recording, RejudgeJob, RejudgeReport, RejudgedTrial, SavedTranscript,
-};
-use crate::store::runs;
+use crate::runner::rejudge::{self, Recording, RejudgePlan, RejudgeReport, RejudgedTrial};
 use crate::text::{self, count};
 
 /// Score saved transcripts again with the present judge and criteria, and run no agent
@@ -36,10 +29,14 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let mut project = context.project()?;
     project.runs_apart = args.receipts.as_ref().map(|dir| context.env.cwd.join(dir));
     let commands = context.commands(&project.root);
-    let jobs = jobs(context, &project, chosen(args, context, &project)?)?;
+    let cure = format!("`{}` has the agent make some", commands.line("run"));
+    let RejudgePlan { jobs, gone } =
+        RejudgePlan::of(&project, &args.targets, &context.env.cwd, &cure)?;
+    for (subject, scenario) in gone {
+        ui.warn(format!("{subject} has no scenario `{scenario}` now, so that is left out"));
+    }
     if jobs.is_empty() {
-        return Err(Error::new("there is no saved transcript to judge")
-            .hint(format!("`{}` has the agent make some", commands.line("run"))));
+        return Err(Error::new("there is no saved transcript to judge").hint(cure));
     }
     ui.progress(
         Line::headed(Tone::Good, "Starting")
@@ -53,90 +50,6 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     ui.say_all(conclusion(&summary, &commands));
     ui.object(&summary);
     Ok(if summary.interrupted { Exit::Interrupted } else { summary.outcome.into() })
-}
-
-fn chosen(args: &Args, context: &Context, project: &Project) -> Result<Vec<SavedTranscript>> {
-    let all = SavedTranscript::all(&project.root);
-    let mut chosen = Vec::new();
-    if args.targets.is_empty() {
-        chosen.extend(SavedTranscript::latest(&all).into_iter().cloned());
-    }
-    for target in &args.targets {
-        let found = named(target, context, project, &all)?;
-        if found.is_empty() {
-            let run = context.commands(&project.root).line("run");
-            return Err(Error::new(format!("`{target}` has no saved transcript to judge"))
-                .hint(format!("`{run}` has the agent make some")));
-        }
-        chosen.extend(found);
-    }
-    let mut seen = BTreeSet::new();
-    chosen.retain(|saved| seen.insert(saved.path.clone()));
-    Ok(chosen)
-}
-
-fn named(
-    target: &str,
-    context: &Context,
-    project: &Project,
-    all: &[SavedTranscript],
-) -> Result<Vec<SavedTranscript>> {
-    let root = &project.root;
-    let paths = [context.env.cwd.join(target), root.path(target)];
-    let path = paths.iter().find(|path| path.exists()).map(|path| root::real(path));
-    let mut ids = runs::ids(root).into_iter();
-    if let Some(run) =
-        ids.find(|id| id == target || path.as_ref().is_some_and(|path| path.ends_with(id)))
-    {
-        let of_run = all.iter().filter(|saved| saved.run() == Some(&run) && saved.was_graded());
-        return Ok(of_run.cloned().collect());
-    }
-    let subjects = context.examined(project, &[target.to_owned()]);
-    if let Some(path) = path.filter(|path| path.extension().is_some_and(|ending| ending == "json"))
-    {
-        match runs::read_transcript(&path) {
-            Ok(transcript) => {
-                let reported = all.iter().find(|saved| root::real(&saved.path) == path).cloned();
-                return Ok(vec![
-                    reported.unwrap_or_else(|| SavedTranscript::stray(path, transcript)),
-                ]);
-            }
-            Err(error) if subjects.is_err() => return Err(error),
-            Err(_) => {}
-        }
-    }
-    let subjects: BTreeSet<_> = subjects?.into_iter().map(|subject| &subject.path).collect();
-    let latest = SavedTranscript::latest(all).into_iter();
-    Ok(latest.filter(|saved| subjects.contains(&saved.subject)).cloned().collect())
-}
-
-/// Pairs each transcript with its scenario as that is now.
-fn jobs(
-    context: &Context,
-    project: &Project,
-    chosen: Vec<SavedTranscript>,
-) -> Result<Vec<RejudgeJob>> {
-    let mut candidates = BTreeMap::new();
-    let subjects: BTreeSet<_> = chosen.iter().map(|saved| &saved.subject).collect();
-    for subject in subjects.into_iter().filter_map(|path| project.inventory.get(path)) {
-        let snapshot = project.snapshot(&subject.with_all_exams())?;
-        candidates.insert(&subject.path, Rc::new(Candidate::new(snapshot, None)));
-    }
-    let (mut jobs, mut gone) = (Vec::new(), BTreeSet::new());
-    for saved in chosen {
-        let found = candidates.get(&saved.subject).and_then(|candidate| {
-            let mut cases = candidate.snapshot.cases.iter();
-            Some((candidate.clone(), cases.position(|case| case.demand.id == saved.scenario)?))
-        });
-        match found {
-            Some((candidate, index)) => jobs.push(RejudgeJob { saved, candidate, index }),
-            None => drop(gone.insert((saved.subject, saved.scenario))),
-        }
-    }
-    for (subject, scenario) in gone {
-        context.ui.warn(format!("{subject} has no scenario `{scenario}` now, so that is left out"));
-    }
-    Ok(jobs)
 }
 
 fn trial_lines(trial: &RejudgedTrial) -> Vec<Line> {

@@ -1,3 +1,5 @@
+use serde::Serialize;
+
 use super::{Context, Exit, init};
 use crate::error::Result;
 use crate::host::{self, HOSTS};
@@ -15,13 +17,19 @@ pub struct Args {
     dry_run: bool,
 }
 
+#[derive(Serialize)]
+struct UninstallOutput {
+    dry_run: bool,
+    files: Vec<init::FileChange>,
+}
+
 pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let root = context.root()?;
     let hosts = if args.host.is_empty() { HOSTS.to_vec() } else { host::all_named(&args.host)? };
     let mut edits = install::plan_uninstall(&root, &hosts)?;
     edits.retain(install::Edit::changes_something);
     let files = init::carry_out(context, &root, &edits, args.dry_run)?;
-    context.ui.object(&serde_json::json!({ "dry_run": args.dry_run, "files": files }));
+    context.ui.object(&UninstallOutput { dry_run: args.dry_run, files });
     if args.dry_run && !edits.is_empty() {
         return Ok(Exit::Success);
     }

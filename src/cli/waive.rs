@@ -27,7 +27,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let (project, ui) = (context.project()?, &context.ui);
     let subject = project.resolve_one(&args.target, &context.env.cwd)?;
     if !subject.has_exam() {
-        return Err(context::no_exam(subject));
+        return Err(crate::project::no_exam(subject));
     }
     let signature = context.signature(&project, &args.reason)?;
     let by_agent = signature.agent_shell.is_some();

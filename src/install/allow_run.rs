@@ -5,13 +5,40 @@ use jsonc_parser::cst::{CstArray, CstNode, CstObject};
 use super::hooks::{self, CORRECT_IT};
 use super::{Edit, existing, hook_files, text_of};
 use crate::error::{Error, Result};
-use crate::host::{Grant, HookFile, Host, ListEntries};
+use crate::host::{Grant, HOSTS, HookFile, Host, ListEntries, SandboxRule};
 use crate::process::Env;
+use crate::report::advice::Commands;
 use crate::root::Root;
 use crate::text::{self, MIB};
 
+/// The hosts that have such a rule.
+pub fn hosts() -> impl Iterator<Item = &'static Host> {
+    HOSTS.iter().copied().filter(|host| host.sandbox_rule.is_some())
+}
+
+/// What the rule allows, or how to get it. `asked` is whether `--allow-run` was given.
+pub fn note(
+    root: &Root,
+    host: &Host,
+    env: &Env,
+    asked: bool,
+    commands: &Commands,
+) -> Option<String> {
+    let allows = SandboxRule::ALLOWS;
+    let written = path(root, host).filter(|_| asked).map(str::to_owned);
+    if let Some(file) = in_force(root, host, env).or(written) {
+        return Some(format!("{file} {allows}."));
+    }
+    let allow = commands.line(&format!("init --host {} --allow-run", host.name));
+    is_needed(root, host, env).then(|| {
+        format!(
+            "Its sandbox stops the agent that an exam starts. `{allow}` writes a rule that {allows}."
+        )
+    })
+}
+
 /// The file that holds the host's rule in this root, if the host has one.
-pub fn path(root: &Root, host: &Host) -> Option<&'static str> {
+fn path(root: &Root, host: &Host) -> Option<&'static str> {
     match host.sandbox_rule.as_ref()?.grant {
         Grant::File { path, .. } => Some(path),
         Grant::Settings { .. } => own_settings(root, host).map(|file| file.path),

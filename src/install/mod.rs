@@ -38,7 +38,7 @@ impl Edit {
 }
 
 /// Each host that is in use here, and what shows it.
-pub fn hosts_in_use(root: &Root, env: &Env) -> Vec<(&'static Host, String)> {
+fn hosts_in_use(root: &Root, env: &Env) -> Vec<(&'static Host, String)> {
     let calling = host::calling(env).map(|host| host.name);
     let evidence = |host: &'static Host| {
         let signs =
@@ -52,6 +52,15 @@ pub fn hosts_in_use(root: &Root, env: &Env) -> Vec<(&'static Host, String)> {
             })
     };
     HOSTS.iter().filter_map(|host| Some((*host, evidence(host)?))).collect()
+}
+
+/// The hosts in use, or else the first in the table, each with why it was picked.
+pub fn default_hosts(root: &Root, env: &Env) -> Vec<(&'static Host, String)> {
+    let mut picked = hosts_in_use(root, env);
+    if picked.is_empty() {
+        picked.push((HOSTS[0], "no agent was found; `--host` picks another".to_owned()));
+    }
+    picked
 }
 
 /// What the user should know of a host's hooks in this root.
@@ -73,6 +82,11 @@ pub fn notes(root: &Root, host: &Host, env: &Env) -> Vec<String> {
 
 /// With `allow_run`, also the rules that let `skillexam run` out of the hosts' sandboxes.
 pub fn plan_install(root: &Root, hosts: &[&Host], allow_run: bool, env: &Env) -> Result<Vec<Edit>> {
+    if allow_run && hosts.iter().all(|host| host.sandbox_rule.is_none()) {
+        let flags = text::either(allow_run::hosts().map(|host| format!("`--host {}`", host.name)));
+        return Err(Error::new("none of these hosts has a sandbox rule to write")
+            .hint(format!("add {flags}")));
+    }
     let is_home = env.personal_root().is_some_and(|personal| personal.base == root.dir);
     if is_home && !root.settings().exists() {
         return Err(Error::new("this would make your whole home folder one project")

@@ -1,5 +1,6 @@
 //! What one host would load, and why the rest is left out. It reads files and starts nothing.
 
+pub mod overview;
 mod search;
 mod skill;
 

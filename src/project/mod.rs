@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 
 pub use self::differences::Difference;
+pub use self::target::no_exam;
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::git::{Checkout, Git};

@@ -31,6 +31,21 @@ impl Project {
         }
     }
 
+    /// The subjects with exams that `targets` mean, in order and each once.
+    pub fn resolve_examined(&self, targets: &[String], cwd: &Path) -> Result<Vec<&Subject>> {
+        let mut subjects = Vec::new();
+        for target in targets {
+            let found = self.resolve(target, cwd)?;
+            if !found.iter().any(|subject| subject.can_be_run()) {
+                return Err(no_exam(found[0]));
+            }
+            subjects.extend(found.into_iter().filter(|subject| subject.can_be_run()));
+        }
+        subjects.sort_by_key(|subject| &subject.path);
+        subjects.dedup_by_key(|subject| &subject.path);
+        Ok(subjects)
+    }
+
     /// The plugin whose own folder `target` is. That path also means all that lies in it.
     pub fn plugin_at(&self, target: &str, cwd: &Path) -> Option<&Subject> {
         let paths = [root::tidy(&cwd.join(target)), self.root.path(target)];
@@ -115,6 +130,17 @@ impl Project {
             several => Err(ambiguous(target, several)),
         }
     }
+}
+
+pub fn no_exam(subject: &Subject) -> Error {
+    let target = crate::text::shell_word(&subject.path);
+    if subject.can_be_run() {
+        return Error::new(format!("{} has only eval files, which do not gate", subject.path))
+            .hint(format!("convert them with `skillexam import {target}`"))
+            .hint("or set `imported = true` under [gate] in skillexam.toml");
+    }
+    Error::new(format!("{} has no exam", subject.path))
+        .hint(format!("start one with `skillexam new {target}`"))
 }
 
 fn ambiguous(target: &str, subjects: &[&Subject]) -> Error {

@@ -3,21 +3,13 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use super::Selection;
 use crate::judge::WithheldText;
 use crate::model::exam::Scenario;
 use crate::rules::history::History;
 use crate::rules::standing::Policy;
 use crate::store::ledger::Ledger;
 use crate::subject::{Case, Files, Named, Snapshot, plugin};
-
-/// Which scenarios to play.
-#[derive(Debug, Default)]
-pub struct Selection {
-    pub scenarios: Vec<String>,
-    pub tags: Vec<String>,
-    /// Play only the trials that no receipt has.
-    pub only_missing: bool,
-}
 
 /// What the subject is compared with.
 pub enum Baseline {
@@ -89,19 +81,8 @@ impl Candidate {
     }
 }
 
-impl Selection {
-    fn takes(&self, case: &Case) -> bool {
-        (self.scenarios.is_empty() || self.scenarios.contains(&case.demand.id))
-            && (self.tags.is_empty() || self.tags.iter().any(|tag| case.demand.tags.contains(tag)))
-    }
-
-    pub fn narrows(&self) -> bool {
-        !self.scenarios.is_empty() || !self.tags.is_empty()
-    }
-}
-
 impl Plan {
-    pub fn add(
+    pub(super) fn add(
         &mut self,
         candidate: Candidate,
         agents: &[String],
@@ -118,7 +99,7 @@ impl Plan {
                 let tally = history.tally(&case.demand, whose);
                 match tally.outcome {
                     _ if case.obstacle().is_some() => 0,
-                    _ if !selection.only_missing => case.demand.trials,
+                    _ if !selection.pending => case.demand.trials,
                     // The cure for a miss may have been an edit to a sibling.
                     Some(red) if red.is_red() && history.was_among_others(&case.demand, whose) => {
                         case.demand.trials

@@ -1,6 +1,6 @@
 //! Makes and shows the changes that `init`, `init --ci` and `uninstall` have planned.
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use crate::cli::Context;
 use crate::error::Result;
@@ -8,13 +8,20 @@ use crate::install::{self, Edit};
 use crate::report::{Line, Tone};
 use crate::root::Root;
 
+#[derive(Serialize)]
+pub struct FileChange {
+    path: String,
+    /// `create`, `update`, `remove` or `keep`.
+    action: &'static str,
+}
+
 /// Makes the edits, or shows them as a diff, and says what became of each file.
 pub fn carry_out(
     context: &Context,
     root: &Root,
     edits: &[Edit],
     dry_run: bool,
-) -> Result<Vec<Value>> {
+) -> Result<Vec<FileChange>> {
     if !dry_run {
         install::apply(root, edits)?;
     }
@@ -40,7 +47,7 @@ pub fn carry_out(
         if dry_run {
             context.ui.say_all(diff(edit));
         }
-        files.push(json!({ "path": path, "action": action }));
+        files.push(FileChange { path, action });
     }
     Ok(files)
 }

@@ -1,11 +1,12 @@
+mod ci;
 mod edits;
 
-use serde_json::json;
+use serde::Serialize;
 
-pub use self::edits::carry_out;
+pub use self::edits::{FileChange, carry_out};
 use super::{Context, Exit};
-use crate::error::{Error, Result};
-use crate::host::{self, HOSTS, Host, SandboxRule};
+use crate::error::Result;
+use crate::host::{self, Host};
 use crate::install::{self, allow_run};
 use crate::project::Project;
 use crate::report::{Line, Tone};
@@ -26,12 +27,25 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    ci: super::init_ci::Args,
+    ci: ci::Args,
+}
+
+#[derive(Serialize)]
+struct InitOutput {
+    dry_run: bool,
+    files: Vec<FileChange>,
+    hosts: Vec<HostNotes>,
+}
+
+#[derive(Serialize)]
+struct HostNotes {
+    name: &'static str,
+    notes: Vec<String>,
 }
 
 pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     if args.ci.ci {
-        return super::init_ci::run(&args.ci, args.dry_run, context);
+        return ci::run(&args.ci, args.dry_run, context);
     }
     let (root, ui) = (context.root()?, &context.ui);
     let hosts = if args.host.is_empty() {
@@ -39,27 +53,23 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     } else {
         host::all_named(&args.host)?
     };
-    if args.allow_run && hosts.iter().all(|host| host.sandbox_rule.is_none()) {
-        let flags = either(with_a_sandbox().map(|host| format!("`--host {}`", host.name)));
-        return Err(Error::new("none of these hosts has a sandbox rule to write")
-            .hint(format!("add {flags}")));
-    }
     let edits = install::plan_install(&root, &hosts, args.allow_run, &context.env)?;
     let files = carry_out(context, &root, &edits, args.dry_run)?;
     let mut reports = Vec::new();
     for host in hosts {
         for finding in install::doctor::obstacles(&root, host, &context.env) {
-            let fix = finding.fix.unwrap_or_default();
-            ui.warn(format!("{}: {}; {fix}.", finding.check, finding.detail));
+            ui.warn(finding.one_line());
         }
-        let notes = notes(args, context, &root, host);
+        let mut notes = install::notes(&root, host, &context.env);
+        let commands = context.commands(&root);
+        notes.extend(allow_run::note(&root, host, &context.env, args.allow_run, &commands));
         if !notes.is_empty() {
             ui.say(Line::from("\n").and(Tone::Strong, host.title));
             ui.say_all(notes.iter().map(|note| Line::from(format!("  {note}"))));
         }
-        reports.push(json!({ "name": host.name, "notes": notes }));
+        reports.push(HostNotes { name: host.name, notes });
     }
-    ui.object(&json!({ "dry_run": args.dry_run, "files": files, "hosts": reports }));
+    ui.object(&InitOutput { dry_run: args.dry_run, files, hosts: reports });
     if args.dry_run {
         return Ok(Exit::Success);
     }
@@ -68,8 +78,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     }
     let project = Project::open(root)?;
     for finding in install::doctor::kept_from_clones(&project) {
-        let fix = finding.fix.unwrap_or_default();
-        ui.warn(format!("{}: {}; {fix}.", finding.check, finding.detail));
+        ui.warn(finding.one_line());
     }
     let (subjects, examined) =
         (project.inventory.subjects.len(), project.inventory.examined().count());
@@ -81,20 +90,13 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
-/// The hosts in use, or else the first in the table. Says which, and why.
+/// Says which, and why.
 fn pick_hosts(context: &Context, root: &Root) -> Vec<&'static Host> {
-    let mut picked = install::hosts_in_use(root, &context.env);
-    if picked.is_empty() {
-        picked.push((HOSTS[0], "no agent was found; `--host` picks another".to_owned()));
-    }
+    let picked = install::default_hosts(root, &context.env);
     context.ui.say_all(picked.iter().map(|(host, why)| {
         Line::headed(Tone::Good, "Picked").plain(host.title).and(Tone::Faint, format!(" ({why})"))
     }));
     picked.into_iter().map(|(host, _)| host).collect()
-}
-
-fn with_a_sandbox() -> impl Iterator<Item = &'static Host> {
-    HOSTS.iter().copied().filter(|host| host.sandbox_rule.is_some())
 }
 
 fn host_help() -> String {
@@ -102,23 +104,8 @@ fn host_help() -> String {
 }
 
 fn allow_run_help() -> String {
-    let hosts = either(with_a_sandbox().map(|host| host.title));
+    let hosts = either(allow_run::hosts().map(|host| host.title));
     format!(
         "Also let `skillexam run`, and whatever it starts, out of the sandbox of {hosts} without asking"
     )
-}
-
-fn notes(args: &Args, context: &Context, root: &Root, host: &Host) -> Vec<String> {
-    let mut notes = install::notes(root, host, &context.env);
-    let (env, allows) = (&context.env, SandboxRule::ALLOWS);
-    let written = allow_run::path(root, host).filter(|_| args.allow_run).map(str::to_owned);
-    if let Some(file) = allow_run::in_force(root, host, env).or(written) {
-        notes.push(format!("{file} {allows}."));
-    } else if allow_run::is_needed(root, host, env) {
-        let allow = context.commands(root).line(&format!("init --host {} --allow-run", host.name));
-        notes.push(format!(
-            "Its sandbox stops the agent that an exam starts. `{allow}` writes a rule that {allows}."
-        ));
-    }
-    notes
 }

@@ -1,42 +1,80 @@
 //! Shows a plan instead of playing it.
 
-use serde_json::json;
+use serde::Serialize;
 
 use crate::cli::Context;
 use crate::report::{Line, Tone};
 use crate::runner::Plan;
 use crate::text::count;
 
+#[derive(Serialize)]
+struct DryRun<'a> {
+    dry_run: bool,
+    trials: usize,
+    exams: Vec<DryRunExam<'a>>,
+    warnings: &'a [String],
+}
+
+#[derive(Serialize)]
+struct DryRunExam<'a> {
+    subject: &'a str,
+    agent: &'a str,
+    scenarios: Vec<DryRunScenario<'a>>,
+}
+
+#[derive(Serialize)]
+struct DryRunScenario<'a> {
+    id: &'a str,
+    trials: usize,
+    judged: bool,
+    simulated_user: bool,
+}
+
 pub fn show(context: &Context, plan: &Plan) {
-    plan.warnings.iter().for_each(|warning| context.ui.warn(warning));
-    let mut exams = Vec::new();
-    for exam in &plan.exams {
-        let mut scenarios = Vec::new();
-        for (case, trials) in exam.to_play() {
-            let judged = case.scenario.needs_judge();
-            let simulated_user = case.scenario.user.is_some();
-            let detail = format!(
-                " ({}, {}{}{})",
-                exam.agent,
-                count(trials, "trial"),
-                if judged { ", judged" } else { "" },
-                if simulated_user { ", with a model as the user" } else { "" }
-            );
-            context.ui.say(
-                Line::headed(Tone::Good, "Would run")
-                    .plain(format!("{} ", exam.subject()))
-                    .and(Tone::Strong, &case.demand.id)
-                    .and(Tone::Faint, detail),
-            );
-            scenarios.push(json!({ "id": case.demand.id, "trials": trials, "judged": judged, "simulated_user": simulated_user }));
-        }
-        exams.push(
-            json!({ "subject": exam.subject(), "agent": exam.agent, "scenarios": scenarios }),
-        );
+    let (ui, report) = (&context.ui, DryRun::of(plan));
+    report.warnings.iter().for_each(|warning| ui.warn(warning));
+    for exam in &report.exams {
+        ui.say_all(exam.scenarios.iter().map(|scenario| line(exam, scenario)));
     }
-    context.ui.say(
-        Line::headed(Tone::Strong, "Summary")
-            .plain(format!("{}. Leave out --dry-run to start.", count(plan.trials(), "trial"))),
+    let summary = format!("{}. Leave out --dry-run to start.", count(report.trials, "trial"));
+    ui.say(Line::headed(Tone::Strong, "Summary").plain(summary));
+    ui.object(&report);
+}
+
+impl<'a> DryRun<'a> {
+    fn of(plan: &'a Plan) -> Self {
+        let exams = plan.exams.iter().map(|exam| {
+            let scenarios = exam.to_play().map(|(case, trials)| DryRunScenario {
+                id: &case.demand.id,
+                trials,
+                judged: case.scenario.needs_judge(),
+                simulated_user: case.scenario.user.is_some(),
+            });
+            DryRunExam {
+                subject: exam.subject(),
+                agent: &exam.agent,
+                scenarios: scenarios.collect(),
+            }
+        });
+        Self {
+            dry_run: true,
+            trials: plan.trials(),
+            exams: exams.collect(),
+            warnings: &plan.warnings,
+        }
+    }
+}
+
+fn line(exam: &DryRunExam, scenario: &DryRunScenario) -> Line {
+    let detail = format!(
+        " ({}, {}{}{})",
+        exam.agent,
+        count(scenario.trials, "trial"),
+        if scenario.judged { ", judged" } else { "" },
+        if scenario.simulated_user { ", with a model as the user" } else { "" }
     );
-    context.ui.object(&json!({ "dry_run": true, "trials": plan.trials(), "exams": exams, "warnings": plan.warnings }));
+    Line::headed(Tone::Good, "Would run")
+        .plain(format!("{} ", exam.subject))
+        .and(Tone::Strong, scenario.id)
+        .and(Tone::Faint, detail)
 }

@@ -1,21 +1,19 @@
-mod choose;
 mod dry_run;
 mod play;
-mod shard;
 
 use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use self::shard::Shard;
 use super::report::{Reports, Request};
 use super::{Context, Exit};
-use crate::config;
 use crate::error::{Error, Result};
 use crate::model::record::Outcome;
 use crate::project::Project;
+use crate::report::advice;
 use crate::report::json::RunSummary;
-use crate::runner::Options;
+use crate::runner::{Options, Plan, Selected, Selection, Shard};
+use crate::{config, gate, lint};
 
 /// Have an agent sit exams, and write a receipt for each
 #[derive(clap::Args, Default)]
@@ -79,7 +77,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         return Err(Error::new("`run` prints its progress on stdout, so a report cannot go there")
             .hint("name a file, or afterwards run `skillexam report --format markdown=-`"));
     }
-    let (plan, broken_exams) = choose::plan(args, context, &project)?;
+    let (plan, broken_exams) = plan(args, context, &project)?;
     let broken = !broken_exams.is_empty();
     if args.dry_run {
         dry_run::show(context, &plan);
@@ -119,6 +117,36 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     }
     context.ui.object(&summary);
     Ok(if broken && exit != Exit::Interrupted { Exit::Usage } else { exit })
+}
+
+/// The plan, and the broken exams that were reported and left out of it.
+fn plan(args: &Args, context: &Context, project: &Project) -> Result<(Plan, Vec<String>)> {
+    let ledger = context.ledger(project);
+    let only_pending = args.pending && args.targets.is_empty() && args.since.is_none();
+    let selection = Selection {
+        targets: &args.targets,
+        since: args.since.as_deref(),
+        due: only_pending.then(|| gate::status::due(project, &ledger, &args.agent)).transpose()?,
+        pending: args.pending,
+        scenarios: &args.scenario,
+        tags: &args.tag,
+        shard: args.shard,
+        agents: &args.agent,
+        against: args.against.as_deref(),
+    };
+    let (policy, report) = (project.policy(), |error: &Error| context.ui.error(error));
+    let Selected { mut plan, broken, agents } =
+        selection.plan(project, &context.env, &ledger, &policy, report)?;
+    plan.warnings = lint::before_run(project, &plan);
+    let is_chosen = |name: &&String| agents.as_ref().is_ok_and(|agents| agents.contains(name));
+    plan.warnings.extend(policy.stand_ins.iter().filter(is_chosen).map(|name| {
+        let why = advice::stand_in(name);
+        format!("This run will not open the gate: {why}. Name it in `use`, under [agent].")
+    }));
+    if plan.trials() > 0 && !args.dry_run {
+        agents?;
+    }
+    Ok((plan, broken))
 }
 
 fn say_nothing_ran(args: &Args, context: &Context, project: &Project) {

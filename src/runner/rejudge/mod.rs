@@ -2,6 +2,7 @@
 
 mod record;
 mod saved;
+mod select;
 
 use std::pin::pin;
 use std::rc::Rc;
@@ -11,7 +12,8 @@ use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
 pub use self::record::Recording;
-pub use self::saved::SavedTranscript;
+use self::saved::SavedTranscript;
+pub use self::select::RejudgePlan;
 use super::grading::{Grader, Submission};
 use super::trial::TrialResult;
 use super::{Candidate, validity};
@@ -31,10 +33,10 @@ use crate::subject::Case;
 
 /// A saved transcript, and its scenario as that is now.
 pub struct RejudgeJob {
-    pub saved: SavedTranscript,
-    pub candidate: Rc<Candidate>,
+    saved: SavedTranscript,
+    candidate: Rc<Candidate>,
     /// The scenario's place among the snapshot's cases.
-    pub index: usize,
+    index: usize,
 }
 
 #[derive(Debug, Serialize)]

@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::error::Error;
+
 #[derive(Debug, Serialize)]
 pub struct Diagnosis {
     pub check: String,
@@ -39,5 +41,16 @@ impl Diagnosis {
         fix: impl Into<String>,
     ) -> Self {
         Self { health: Health::Problem, ..Self::warning(check, detail, fix) }
+    }
+
+    /// A problem whose fix is the error's hints.
+    pub fn of_error(check: &str, error: &Error) -> Self {
+        let detail = Error { hints: Vec::new(), ..error.clone() }.one_line();
+        let fix = Some(error.hints.join("\n")).filter(|fix| !fix.is_empty());
+        Self { health: Health::Problem, fix, ..Self::ok(check, detail) }
+    }
+
+    pub fn one_line(&self) -> String {
+        format!("{}: {}; {}.", self.check, self.detail, self.fix.as_deref().unwrap_or_default())
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::runner::Plan;
+use super::Plan;
 use crate::subject::Inventory;
 
 #[derive(Debug, Clone, Copy)]
@@ -14,17 +14,17 @@ pub struct Shard {
 }
 
 impl Shard {
-    /// Deals the scenarios out like cards, in the order of their subjects' paths, and keeps this
+    /// Gives each shard a scenario in turn, in the order of their subjects' paths, and keeps this
     /// shard's. So shards differ in size by one at most, and a slow exam is spread over all of them.
     ///
-    /// Exams that do not gate are dealt from the last shard backwards. `--pending` leaves them out,
+    /// Exams that do not gate go from the last shard backwards. `--pending` leaves them out,
     /// and that must not move any other scenario.
     pub fn narrow(self, plan: &mut Plan, inventory: &Inventory) {
         plan.exams.sort_by(|a, b| a.subject().cmp(b.subject()));
         let mut counters = Counters::default();
         let mut subject_start = (String::new(), counters);
         plan.exams.retain_mut(|exam| {
-            // Each agent has an entry of its own for a subject, and gets the same cards.
+            // Each agent has an entry of its own for a subject, and gets the same scenarios.
             if subject_start.0 == exam.subject() {
                 counters = subject_start.1;
             } else {
@@ -44,15 +44,16 @@ impl Shard {
     }
 
     fn takes_next(self, counters: &mut Counters, gates: bool) -> bool {
-        let (pile, seat) = match gates {
+        let (counter, position) = match gates {
             true => (&mut counters.gated, self.index),
             false => (&mut counters.ungated, self.count - 1 - self.index),
         };
-        *pile += 1;
-        (*pile - 1) % self.count == seat
+        *counter += 1;
+        (*counter - 1) % self.count == position
     }
 }
 
+/// How many scenarios have been given out.
 #[derive(Default, Clone, Copy)]
 struct Counters {
     gated: usize,
@@ -88,20 +89,20 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn each_card_goes_to_one_shard_and_hands_are_even(
+        fn each_scenario_goes_to_one_shard_and_shards_are_even(
             count in 1..9_usize,
-            cards in prop::collection::vec(any::<bool>(), 0..40),
+            gates in prop::collection::vec(any::<bool>(), 0..40),
         ) {
-            let hand = |index| {
+            let part = |index| {
                 let mut counters = Counters::default();
-                let taken = |card: &usize| Shard { index, count }.takes_next(&mut counters, cards[*card]);
-                (0..cards.len()).filter(taken).collect::<Vec<_>>()
+                let taken = |scenario: &usize| Shard { index, count }.takes_next(&mut counters, gates[*scenario]);
+                (0..gates.len()).filter(taken).collect::<Vec<_>>()
             };
-            let hands: Vec<_> = (0..count).map(hand).collect();
-            let mut all = hands.concat();
+            let parts: Vec<_> = (0..count).map(part).collect();
+            let mut all = parts.concat();
             all.sort_unstable();
-            prop_assert_eq!(all, (0..cards.len()).collect::<Vec<_>>());
-            let sizes = || hands.iter().map(Vec::len);
+            prop_assert_eq!(all, (0..gates.len()).collect::<Vec<_>>());
+            let sizes = || parts.iter().map(Vec::len);
             prop_assert!(sizes().max().unwrap() - sizes().min().unwrap() <= 1);
         }
     }

@@ -1,6 +1,9 @@
 //! `init --ci`.
 
-use super::{Context, Exit, init};
+use serde::Serialize;
+
+use super::{FileChange, carry_out};
+use crate::cli::{Context, Exit};
 use crate::config::Config;
 use crate::error::Result;
 use crate::install::ci::Workflows;
@@ -16,13 +19,18 @@ pub struct Args {
     source: Option<String>,
 }
 
+#[derive(Serialize)]
+struct CiOutput<'a> {
+    dry_run: bool,
+    files: Vec<FileChange>,
+    secrets: &'a [String],
+}
+
 pub fn run(args: &Args, dry_run: bool, context: &Context) -> Result<Exit> {
     let (root, ui) = (context.root()?, &context.ui);
     let workflows = Workflows::plan(&root, &Config::load(&root)?, args.source.as_deref())?;
-    let files = init::carry_out(context, &root, &workflows.edits, dry_run)?;
-    ui.object(
-        &serde_json::json!({ "dry_run": dry_run, "files": files, "secrets": workflows.keys }),
-    );
+    let files = carry_out(context, &root, &workflows.edits, dry_run)?;
+    ui.object(&CiOutput { dry_run, files, secrets: &workflows.keys });
     if workflows.lack_a_source() {
         ui.warn(format!(
             "the workflows will fail until they know where to install skillexam from. Run `{}`.",
