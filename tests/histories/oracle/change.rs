@@ -36,6 +36,8 @@ pub enum Doubt {
     UntrackedFileDeleted,
     /// The change is in a worktree where no hook has seen the session.
     UnvisitedWorktree,
+    /// One call threw a draft away and made the same edit again, which may leave no trace.
+    WentAndCame,
 }
 
 pub struct Change {

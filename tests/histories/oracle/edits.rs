@@ -28,6 +28,8 @@ impl Oracle {
                     Undo::Maybe(doubt) => Some(doubt),
                     Undo::No => self.arrived.contains(&edit.part).then_some(Doubt::CameAndWent),
                 };
+                let is_redone = self.discarded.iter().any(|(_, thrown)| thrown.part == edit.part);
+                let doubt = doubt.or(is_redone.then_some(Doubt::WentAndCame));
                 let is_tracked = committed.is_some_and(|it| it.has_place_for(&edit.part));
                 match event.effect {
                     Effect::Revert => found.push((edit, doubt)),
@@ -42,11 +44,11 @@ impl Oracle {
                 }
             }
             if before != after && !is_clean && *event.effect != Effect::ResetHard {
-                let is_here = |(at, edit): &mut (usize, Edit)| {
-                    *at == event.at && edit.part.skill() == after.skill
+                let is_here = |(at, edit): &&(usize, Edit)| {
+                    *at == event.at && edit.part.skill() == after.skill && after.shows(edit)
                 };
-                let discarded = self.discarded.extract_if(.., is_here);
-                found.extend(discarded.map(|(_, edit)| (edit, Some(Doubt::DiscardedThenEdited))));
+                let discarded = self.discarded.iter().filter(is_here).map(|(_, edit)| edit.clone());
+                found.extend(discarded.map(|edit| (edit, Some(Doubt::DiscardedThenEdited))));
             }
             for (edit, doubt) in found {
                 let is_new = edit.is_added && !self.known.contains(&edit.part);
