@@ -77,11 +77,11 @@ impl WithheldText {
 pub struct JudgePrompt {
     pub request: JudgeRequest,
     /// Each step as it was shown.
-    pub steps: Vec<ShownStep>,
+    pub steps: Vec<NumberedStep>,
     pub cut: usize,
 }
 
-pub struct ShownStep {
+pub struct NumberedStep {
     pub text: String,
     pub is_action: bool,
 }
@@ -158,13 +158,13 @@ impl RecordStep {
         }
     }
 
-    fn show(&self, number: usize, core_cap: usize, bulk_cap: usize) -> ShownStep {
+    fn show(&self, number: usize, core_cap: usize, bulk_cap: usize) -> NumberedStep {
         let mut text = format!("[{number}] {}\n", self.heading);
         for (part, cap) in [(&self.core, core_cap.max(self.spared)), (&self.bulk, bulk_cap)] {
             // The indent is what keeps content from posing as a step.
             text.extend(text::cut_middle(part, cap).lines().flat_map(|line| ["  ", line, "\n"]));
         }
-        ShownStep { text, is_action: self.is_action }
+        NumberedStep { text, is_action: self.is_action }
     }
 }
 

@@ -23,7 +23,7 @@ use crate::error::{Error, Result};
 use crate::formats::toml;
 use crate::project::Project;
 use crate::root::SETTINGS;
-use crate::runner::Plan;
+use crate::runner::RunPlan;
 use crate::subject::Subject;
 
 #[derive(Debug, Serialize)]
@@ -71,7 +71,7 @@ pub fn lint(
 }
 
 /// What would make a planned run show less than its author thinks.
-pub fn before_run(project: &Project, plan: &Plan) -> Vec<String> {
+pub fn before_run(project: &Project, plan: &RunPlan) -> Vec<String> {
     // A mistake under [lint] is for `lint` to report, and stops no run.
     let allowances = allowances(&project.config).unwrap_or_default();
     let (tools, mut seen) = (Tools::new(project), HashSet::new());

@@ -8,7 +8,7 @@ use futures_util::stream::FuturesUnordered;
 
 use super::results::ExamResults;
 use super::trial::{Trial, TrialResult};
-use super::{Options, Plan, RunContext};
+use super::{Options, RunContext, RunPlan};
 use crate::error::Result;
 use crate::model::event::{Event, ExamReport, RunEnd};
 use crate::model::record::{Cause, Outcome};
@@ -26,7 +26,7 @@ struct QueuedTrial {
 
 struct Dispatcher<'a> {
     run: &'a RunContext<'a>,
-    plan: &'a Plan,
+    plan: &'a RunPlan,
     options: &'a Options,
     emit: &'a mut dyn FnMut(Event),
     queue: VecDeque<QueuedTrial>,
@@ -45,7 +45,7 @@ struct Dispatcher<'a> {
 
 pub async fn run<'a>(
     run: &'a RunContext<'a>,
-    plan: &'a Plan,
+    plan: &'a RunPlan,
     options: &'a Options,
     emit: &'a mut dyn FnMut(Event),
 ) -> Result<RunEnd> {
@@ -83,7 +83,7 @@ pub async fn run<'a>(
 impl<'a> Dispatcher<'a> {
     fn new(
         run: &'a RunContext<'a>,
-        plan: &'a Plan,
+        plan: &'a RunPlan,
         options: &'a Options,
         emit: &'a mut dyn FnMut(Event),
     ) -> Result<Self> {

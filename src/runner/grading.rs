@@ -22,7 +22,7 @@ use crate::text;
 pub const INVOKE_CRITERION: &str = "invoke";
 const QUOTE_LENGTH: usize = 300;
 
-pub struct Grader<'a> {
+pub struct TrialGrader<'a> {
     pub root: &'a Root,
     pub judge: Option<&'a Judge>,
     pub redactor: &'a Redactor,
@@ -39,7 +39,7 @@ pub struct Submission<'a> {
     pub withheld: &'a WithheldText,
 }
 
-impl Grader<'_> {
+impl TrialGrader<'_> {
     /// `checked` has an entry for each criterion of the scenario, and `None` for a judged one.
     pub async fn grade(
         &self,

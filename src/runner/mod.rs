@@ -27,8 +27,8 @@ use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
 pub use self::mcp::is_in_agent_args;
-use self::plan::Candidate;
-pub use self::plan::Plan;
+use self::plan::PlannedSubject;
+pub use self::plan::RunPlan;
 pub use self::selection::{Selected, Selection};
 pub use self::shard::Shard;
 pub use self::trial::UngradedTrials;
@@ -81,7 +81,7 @@ struct RunContext<'a> {
 pub async fn run(
     project: &Project,
     env: &Env,
-    plan: &Plan,
+    plan: &RunPlan,
     options: &Options,
     listener: &mut dyn FnMut(&Event),
 ) -> Result<RunEnd> {

@@ -44,7 +44,7 @@ impl<'a> SubjectVersion<'a> {
 }
 
 /// A subject to examine.
-pub struct Candidate {
+pub struct PlannedSubject {
     pub snapshot: Snapshot,
     /// With its name, for a run `--against` something.
     pub baseline: Option<(String, Baseline)>,
@@ -53,7 +53,7 @@ pub struct Candidate {
 
 /// One exam, for one agent.
 pub struct PlannedExam {
-    pub candidate: Rc<Candidate>,
+    pub candidate: Rc<PlannedSubject>,
     pub agent: String,
     pub history: History,
     /// The index of each chosen case, and how many trials it gets.
@@ -61,7 +61,7 @@ pub struct PlannedExam {
 }
 
 #[derive(Default)]
-pub struct Plan {
+pub struct RunPlan {
     pub exams: Vec<PlannedExam>,
     /// Any agent's receipts stand for this one's, since nobody named an agent.
     pub any_agent: bool,
@@ -69,7 +69,7 @@ pub struct Plan {
     pub warnings: Vec<String>,
 }
 
-impl Candidate {
+impl PlannedSubject {
     pub fn new(snapshot: Snapshot, baseline: Option<(String, Baseline)>) -> Self {
         Self { snapshot, baseline, withheld: OnceCell::new() }
     }
@@ -81,10 +81,10 @@ impl Candidate {
     }
 }
 
-impl Plan {
+impl RunPlan {
     pub(super) fn add(
         &mut self,
-        candidate: Candidate,
+        candidate: PlannedSubject,
         agents: &[String],
         selection: &Selection,
         ledger: &Ledger,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::Shard;
-use super::plan::{Baseline, Candidate, Plan};
+use super::plan::{Baseline, PlannedSubject, RunPlan};
 use crate::agent;
 use crate::error::{Error, Result};
 use crate::past::Past;
@@ -33,7 +33,7 @@ pub struct Selection<'a> {
 }
 
 pub struct Selected {
-    pub plan: Plan,
+    pub plan: RunPlan,
     /// Why each broken exam was left out.
     pub broken: Vec<String>,
     /// Having none is an error only once a trial is to start.
@@ -61,7 +61,7 @@ impl Selection<'_> {
         let names = agents.clone().unwrap_or_else(|_| vec!["none".to_owned()]);
         let old = self.old_commit(project)?;
         let any_agent = self.agents.is_empty() && project.config.agent.names.is_empty();
-        let mut plan = Plan { any_agent, ..Plan::default() };
+        let mut plan = RunPlan { any_agent, ..RunPlan::default() };
         let mut offered = Offered::default();
         for subject in subjects {
             // The gate's own command must not start a hundred cases that the gate does not ask for.
@@ -76,7 +76,7 @@ impl Selection<'_> {
                         Some(name) => Some((name.to_owned(), baseline(old.as_ref(), &subject)?)),
                         None => None,
                     };
-                    plan.add(Candidate::new(snapshot, baseline), &names, self, ledger, policy);
+                    plan.add(PlannedSubject::new(snapshot, baseline), &names, self, ledger, policy);
                 }
                 Err(error) => errors.extend(self.is_due(&subject.path).then_some(error)),
             }
@@ -161,7 +161,7 @@ impl Offered {
         self.tags.extend(snapshot.cases.iter().flat_map(|case| case.demand.tags.clone()));
     }
 
-    fn check(&self, selection: &Selection, plan: &Plan) -> Result<()> {
+    fn check(&self, selection: &Selection, plan: &RunPlan) -> Result<()> {
         for (what, asked, known) in
             [("id", selection.scenarios, &self.ids), ("tag", selection.tags, &self.tags)]
         {

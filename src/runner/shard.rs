@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::Plan;
+use super::RunPlan;
 use crate::subject::Inventory;
 
 #[derive(Debug, Clone, Copy)]
@@ -19,7 +19,7 @@ impl Shard {
     ///
     /// Exams that do not gate go from the last shard backwards. `--pending` leaves them out,
     /// and that must not move any other scenario.
-    pub fn narrow(self, plan: &mut Plan, inventory: &Inventory) {
+    pub fn narrow(self, plan: &mut RunPlan, inventory: &Inventory) {
         plan.exams.sort_by(|a, b| a.subject().cmp(b.subject()));
         let mut counters = Counters::default();
         let mut subject_start = (String::new(), counters);

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Plan;
+use super::RunPlan;
 use crate::agent::Agent;
 
-pub fn warnings(plan: &Plan, agents: &BTreeMap<String, Box<dyn Agent>>) -> Vec<String> {
+pub fn warnings(plan: &RunPlan, agents: &BTreeMap<String, Box<dyn Agent>>) -> Vec<String> {
     let blind = plan.exams.iter().filter(|exam| {
         agents.get(&exam.agent).is_some_and(|agent| !agent.shows_descriptions())
             && exam.to_play().any(|(case, _)| case.scenario.invoke.is_trigger())

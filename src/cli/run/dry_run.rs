@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::cli::Context;
 use crate::report::{Line, Tone};
-use crate::runner::Plan;
+use crate::runner::RunPlan;
 use crate::text::count;
 
 #[derive(Serialize)]
@@ -30,7 +30,7 @@ struct DryRunScenario<'a> {
     simulated_user: bool,
 }
 
-pub fn show(context: &Context, plan: &Plan) {
+pub fn show(context: &Context, plan: &RunPlan) {
     let (ui, report) = (&context.ui, DryRun::of(plan));
     report.warnings.iter().for_each(|warning| ui.warn(warning));
     for exam in &report.exams {
@@ -42,7 +42,7 @@ pub fn show(context: &Context, plan: &Plan) {
 }
 
 impl<'a> DryRun<'a> {
-    fn of(plan: &'a Plan) -> Self {
+    fn of(plan: &'a RunPlan) -> Self {
         let exams = plan.exams.iter().map(|exam| {
             let scenarios = exam.to_play().map(|(case, trials)| DryRunScenario {
                 id: &case.demand.id,

@@ -12,7 +12,7 @@ use crate::model::record::Outcome;
 use crate::project::Project;
 use crate::report::advice;
 use crate::report::json::RunSummary;
-use crate::runner::{Options, Plan, Selected, Selection, Shard};
+use crate::runner::{Options, RunPlan, Selected, Selection, Shard};
 use crate::{config, gate, lint};
 
 /// Have an agent sit exams, and write a receipt for each
@@ -120,7 +120,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
 }
 
 /// The plan, and the broken exams that were reported and left out of it.
-fn plan(args: &Args, context: &Context, project: &Project) -> Result<(Plan, Vec<String>)> {
+fn plan(args: &Args, context: &Context, project: &Project) -> Result<(RunPlan, Vec<String>)> {
     let ledger = context.ledger(project);
     let only_pending = args.pending && args.targets.is_empty() && args.since.is_none();
     let selection = Selection {

@@ -8,7 +8,7 @@ use crate::model::event::Event;
 use crate::project::Project;
 use crate::report::json::RunSummary;
 use crate::report::terminal::Narrator;
-use crate::runner::{self, Options, Plan};
+use crate::runner::{self, Options, RunPlan};
 use crate::store::copies::{self, Examined};
 use crate::text;
 
@@ -16,7 +16,7 @@ use crate::text;
 pub fn play(
     context: &Context,
     project: &Project,
-    plan: &Plan,
+    plan: &RunPlan,
     options: &Options,
     broken: &[String],
     mut summary: Option<&mut RunSummary>,

@@ -14,9 +14,9 @@ use tokio_util::sync::CancellationToken;
 pub use self::record::Recording;
 use self::saved::SavedTranscript;
 pub use self::select::RejudgePlan;
-use super::grading::{Grader, Submission};
+use super::grading::{Submission, TrialGrader};
 use super::trial::TrialResult;
-use super::{Candidate, validity};
+use super::{PlannedSubject, validity};
 use crate::checks::{self, Checked, Finding, Obstacle};
 use crate::error::{Error, Result};
 use crate::judge::Judge;
@@ -34,7 +34,7 @@ use crate::subject::Case;
 /// A saved transcript, and its scenario as that is now.
 pub struct RejudgeJob {
     saved: SavedTranscript,
-    candidate: Rc<Candidate>,
+    candidate: Rc<PlannedSubject>,
     /// The scenario's place among the snapshot's cases.
     index: usize,
 }
@@ -77,7 +77,7 @@ pub async fn run(
     let needs_judge = jobs.iter().any(|job| job.case().scenario.needs_judge());
     let agents = jobs.iter().map(|job| &job.saved.agent);
     let judge = needs_judge.then(|| Judge::beside(agents, config, env)).transpose()?;
-    let grader = Grader {
+    let grader = TrialGrader {
         root: &project.root,
         judge: judge.as_ref(),
         redactor: &super::redactor(config, env),
@@ -141,7 +141,7 @@ impl RejudgeJob {
         &self.candidate.snapshot.cases[self.index]
     }
 
-    async fn rejudge(&self, grader: &Grader<'_>) -> TrialResult {
+    async fn rejudge(&self, grader: &TrialGrader<'_>) -> TrialResult {
         let mut played = TrialResult::default();
         played.report.transcript = Some(grader.root.relative(&self.saved.path));
         match self.grade(grader, &mut played).await {
@@ -156,7 +156,7 @@ impl RejudgeJob {
 
     async fn grade(
         &self,
-        grader: &Grader<'_>,
+        grader: &TrialGrader<'_>,
         played: &mut TrialResult,
     ) -> Result<Outcome, Obstacle> {
         let (snapshot, case) = (&self.candidate.snapshot, self.case());
@@ -196,7 +196,7 @@ impl RejudgeJob {
     /// one is carried out only if the transcript has all that it looks at.
     fn check(
         &self,
-        grader: &Grader,
+        grader: &TrialGrader,
         criterion: &Criterion,
         transcript: &Transcript,
     ) -> Option<Checked> {

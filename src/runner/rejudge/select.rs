@@ -8,7 +8,7 @@ use super::{RejudgeJob, SavedTranscript};
 use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::root;
-use crate::runner::Candidate;
+use crate::runner::PlannedSubject;
 use crate::store::runs;
 
 #[derive(Default)]
@@ -46,7 +46,7 @@ impl RejudgePlan {
         let subjects: BTreeSet<_> = chosen.iter().map(|saved| &saved.subject).collect();
         for subject in subjects.into_iter().filter_map(|path| project.inventory.get(path)) {
             let snapshot = project.snapshot(&subject.with_all_exams())?;
-            candidates.insert(&subject.path, Rc::new(Candidate::new(snapshot, None)));
+            candidates.insert(&subject.path, Rc::new(PlannedSubject::new(snapshot, None)));
         }
         let mut plan = Self::default();
         for saved in chosen {

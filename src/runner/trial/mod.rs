@@ -8,8 +8,8 @@ use std::time::Instant;
 
 use self::prepare::TrialSetup;
 pub use self::ungraded::UngradedTrials;
-use super::grading::{Grader, Submission};
-use super::plan::{Baseline, Candidate, SubjectVersion};
+use super::grading::{Submission, TrialGrader};
+use super::plan::{Baseline, PlannedSubject, SubjectVersion};
 use super::stage::{Layout, StagedFiles};
 use super::user::ModelUser;
 use super::workspace::Workspace;
@@ -31,7 +31,7 @@ const GIT_IDENTITY: &str = "[include]\npath = /etc/gitconfig\n\
 pub struct Trial<'a> {
     pub run: &'a RunContext<'a>,
     pub agent_name: &'a str,
-    pub candidate: &'a Candidate,
+    pub candidate: &'a PlannedSubject,
     pub case: &'a Case,
     /// Set in the arm that plays without the subject, or with its old version.
     pub baseline: Option<&'a Baseline>,
@@ -261,7 +261,7 @@ impl Trial<'_> {
         let withheld = old.as_ref().unwrap_or_else(|| self.candidate.withheld());
         let submission =
             Submission { snapshot, case: self.case, transcript: masked, saved, withheld };
-        let grader = Grader {
+        let grader = TrialGrader {
             root: run.root,
             judge: run.judge.as_ref(),
             redactor: &run.redactor,
