@@ -7,13 +7,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use globset::GlobSet;
-use walkdir::WalkDir;
 
 use crate::config::{self, Config};
 use crate::error::Result;
 use crate::host::HOSTS;
 use crate::root::{self, Root};
-use crate::subject::{Inventory, Kind, SKILL_FILE, Subject};
+use crate::subject::walk::{self, Reached};
+use crate::subject::{Inventory, Kind, Subject};
 
 /// A subject, as the guard knows it. Paths are relative to the root.
 #[derive(Debug, Clone)]
@@ -40,7 +40,7 @@ impl Import {
     pub fn at(root: &Root, path: &Path, kind: Kind) -> Option<Self> {
         let key = root.key(path);
         let (kind, main, name) = if path.is_dir() {
-            (Kind::Skill, root.path(&key).join(skill_file(path)?), path.file_name())
+            (Kind::Skill, root.path(&key).join(walk::skill_file_in(path)?), path.file_name())
         } else if path.is_file() && kind != Kind::Skill {
             (kind, root.path(&key), path.file_stem())
         } else {
@@ -129,32 +129,34 @@ impl Found {
         if place.symlink_metadata().is_err() {
             return;
         }
-        let mut seen = BTreeSet::new();
-        let mut walk = WalkDir::new(place).follow_links(true).sort_by_file_name().into_iter();
-        while let Some(entry) = walk.next() {
-            let entry = match entry {
-                Ok(entry) => entry,
-                Err(error) => {
-                    if let Some((path, cause)) = error.path().zip(error.io_error()) {
-                        self.unreadable.entry(root.relative(path)).or_insert(cause.to_string());
-                    }
-                    continue;
+        let (mut seen, mut stack) = (BTreeSet::new(), vec![Reached::at(place.to_owned(), 0)]);
+        while let Some(reached) = stack.pop() {
+            match reached {
+                Reached::Broken(path, why) => {
+                    self.unreadable.entry(root.relative(&path)).or_insert(why.to_string());
                 }
-            };
-            let (path, is_dir) = (entry.path(), entry.file_type().is_dir());
-            let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-            let loads = is_dir
-                || entry.depth() == 0
-                || ["md", "mdc", "toml"].iter().any(|known| extension == *known);
-            let import = loads.then(|| Import::at(root, path, kind)).flatten();
-            if is_dir
-                && (import.is_some()
-                    || entry.file_name() == ".git"
-                    || !seen.insert(root::real(path)))
-            {
-                walk.skip_current_dir();
+                Reached::File(path) => {
+                    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+                    if path == place || ["md", "mdc", "toml"].iter().any(|it| extension == *it) {
+                        Import::at(root, &path, kind).into_iter().for_each(|it| self.add(it));
+                    }
+                }
+                Reached::Folder(folder) => match Import::at(root, &folder.path, kind) {
+                    Some(skill) => self.add(skill),
+                    None if folder.path.ends_with(".git") || !seen.insert(folder.real.clone()) => {}
+                    None => match walk::entries(&folder.path) {
+                        Ok(entries) => {
+                            stack.extend(
+                                entries
+                                    .into_iter()
+                                    .rev()
+                                    .map(|(name, kind)| folder.step(name, kind)),
+                            );
+                        }
+                        Err(why) => stack.push(Reached::Broken(folder.path, why)),
+                    },
+                },
             }
-            import.into_iter().for_each(|import| self.add(import));
         }
     }
 }
@@ -164,12 +166,6 @@ fn places(root: &Root) -> BTreeMap<&'static str, Kind> {
     let places =
         hosts.flat_map(|host| if root.is_personal() { host.home_places } else { host.places });
     places.copied().collect()
-}
-
-/// The upper-case spelling, where there are two.
-fn skill_file(dir: &Path) -> Option<std::ffi::OsString> {
-    let names = dir.read_dir().ok()?.flatten().map(|entry| entry.file_name());
-    names.filter(|name| name.eq_ignore_ascii_case(SKILL_FILE)).min()
 }
 
 /// Matches the subjects that the project writes itself.

@@ -4,7 +4,7 @@ use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use crate::host::loading::LoadRules;
-use crate::root;
+use crate::subject::walk::{self, Reached, WalkedFolder};
 use crate::subject::{SKILL_FILE, is_litter};
 
 /// Our own limit, for the hosts that have none.
@@ -27,8 +27,7 @@ pub struct SkillSearch {
 }
 
 struct QueuedFolder {
-    path: PathBuf,
-    depth: usize,
+    at: WalkedFolder,
     inside: Option<PathBuf>,
     missed: Option<String>,
 }
@@ -36,14 +35,10 @@ struct QueuedFolder {
 pub fn search(root: &Path, rules: &LoadRules) -> SkillSearch {
     let mut search = SkillSearch::default();
     let mut seen = HashSet::new();
-    let mut queue = VecDeque::from([QueuedFolder {
-        path: root.to_owned(),
-        depth: 0,
-        inside: None,
-        missed: None,
-    }]);
+    let at = WalkedFolder::new(root.to_owned(), 0);
+    let mut queue = VecDeque::from([QueuedFolder { at, inside: None, missed: None }]);
     while let Some(mut folder) = queue.pop_front() {
-        if !seen.insert((root::real(&folder.path), folder.missed.is_some())) {
+        if !seen.insert((folder.at.real.clone(), folder.missed.is_some())) {
             continue;
         }
         if seen.len() > MOST_FOLDERS {
@@ -54,30 +49,25 @@ pub fn search(root: &Path, rules: &LoadRules) -> SkillSearch {
         if search.folders > rules.most_folders && folder.missed.is_none() {
             folder.missed = Some(format!("the search stops after {} folders", rules.most_folders));
         }
-        let listing = std::fs::read_dir(&folder.path).into_iter().flatten().flatten();
-        let mut entries: Vec<_> = listing.map(|entry| entry.path()).collect();
-        entries.sort();
-        let is_main = |path: &&PathBuf| name_of(path).eq_ignore_ascii_case(SKILL_FILE);
-        if let Some(file) = entries.iter().find(is_main) {
-            let missed = folder.missed.clone().or_else(|| unloadable(file, folder.depth, rules));
-            search.found.push(SkillFile {
-                file: file.clone(),
-                inside: folder.inside.clone(),
-                missed,
-            });
-            if folder.depth > 0 {
-                folder.inside = Some(folder.path.clone());
+        let entries = walk::entries(&folder.at.path).unwrap_or_default();
+        if let Some(name) = walk::skill_file(entries.iter().map(|(name, _)| name)) {
+            let file = folder.at.path.join(name);
+            let missed =
+                folder.missed.clone().or_else(|| unloadable(&file, folder.at.depth, rules));
+            search.found.push(SkillFile { file, inside: folder.inside.clone(), missed });
+            if folder.at.depth > 0 {
+                folder.inside = Some(folder.at.path.clone());
             }
         }
-        for path in entries.into_iter().filter(|path| path.is_dir()) {
-            let missed = folder.missed.clone().or_else(|| barred(&path, &folder, rules));
+        for (name, kind) in entries {
+            let Reached::Folder(at) = folder.at.step(name, kind) else { continue };
+            let missed = folder.missed.clone().or_else(|| barred(&at.path, &folder, rules));
             // Nobody wonders why these were left out.
-            let name = name_of(&path);
+            let name = name_of(&at.path);
             let is_dull = is_litter(&name) || name == ".git" || name == ".system";
-            let is_way_back = path.is_symlink() && seen.contains(&(root::real(&path), false));
+            let is_way_back = kind.is_symlink() && seen.contains(&(at.real.clone(), false));
             if !(is_way_back || (missed.is_some() && is_dull)) {
-                let (depth, inside) = (folder.depth + 1, folder.inside.clone());
-                queue.push_back(QueuedFolder { path, depth, inside, missed });
+                queue.push_back(QueuedFolder { at, inside: folder.inside.clone(), missed });
             }
         }
     }
@@ -90,7 +80,7 @@ fn barred(path: &Path, parent: &QueuedFolder, rules: &LoadRules) -> Option<Strin
         "it lies inside another skill".to_owned()
     } else if name_of(path).starts_with('.') && !rules.enters_hidden_folders {
         "it lies in a hidden folder".to_owned()
-    } else if parent.depth >= deepest {
+    } else if parent.at.depth >= deepest {
         format!("the search goes only {} deep", crate::text::count(deepest, "folder"))
     } else {
         return None;

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use globset::GlobSet;
 
 use super::apart::{self, Apart};
-use super::plugin::Plugin;
+use super::identify::{KindFolder, at, file_kind, file_subject, folder_kind, names_in, skill};
 use super::sight::{blind_spot, dangling, probe};
-use super::{Kind, SKILL_FILE, Subject, is_litter};
+use super::walk::{self, Reached, WalkedFolder};
+use super::{Kind, SKILL_FILE, Subject};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::formats::{self, EVALS, EXAM_LIMIT, ExamFile};
@@ -67,7 +68,7 @@ impl Inventory {
             None => search.start(".", None),
         }
         search.inventory.searched.push(SKILL_FILE.to_owned());
-        if !root.is_personal() && skill_file(&root.base).is_some() {
+        if !root.is_personal() && walk::skill_file_in(&root.base).is_some() {
             search.start(".", None);
         }
         search.central_exams(&root.dir.join(EXAMS), 0);
@@ -146,13 +147,6 @@ struct Search<'a> {
     inventory: Inventory,
 }
 
-/// A folder of commands, subagents or rules that the search is inside.
-#[derive(Clone, Copy)]
-struct Shelf<'a> {
-    kind: Kind,
-    dir: &'a Path,
-}
-
 impl<'a> Search<'a> {
     fn new(root: &'a Root, exclusions: GlobSet) -> Self {
         let (visited, found, apart, inventory) = Default::default();
@@ -208,10 +202,10 @@ impl<'a> Search<'a> {
     fn start(&mut self, place: &str, kind: Option<Kind>) {
         let path = self.root.path(place);
         self.inventory.searched.push(place.to_owned());
-        let kind = kind.or_else(|| shelf_kind(&path));
+        let kind = kind.or_else(|| folder_kind(&path));
         if path.is_dir() {
-            let shelf = kind.map(|kind| Shelf { kind, dir: &path });
-            self.folder(&path, root::real(&path), shelf, 0);
+            let holder = kind.map(|kind| KindFolder { kind, dir: &path });
+            self.folder(&WalkedFolder::new(path.clone(), 0), holder);
         } else if path.is_file() {
             self.add(file_subject(self.root, &path, None, kind.unwrap_or(Kind::Rule)));
         } else if holds_skills(kind) {
@@ -236,15 +230,16 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn folder(&mut self, dir: &Path, real: PathBuf, shelf: Option<Shelf>, depth: usize) {
+    fn folder(&mut self, folder: &WalkedFolder, holder: Option<KindFolder>) {
+        let WalkedFolder { path: dir, real, depth } = folder;
         let shown = self.root.relative(dir);
         if self.exclusions.is_match(&shown) || !self.visited.insert(real.clone()) {
             return;
         }
-        let Some(entries) = self.list(dir, depth) else { return };
+        let Some(entries) = self.list(dir, *depth) else { return };
         let names: Vec<_> = entries.iter().map(|(name, _)| name.clone()).collect();
         let has = |wanted: &str| names.iter().any(|name| name == wanted);
-        let is_root = real == self.root.base;
+        let is_root = *real == self.root.base;
         let holds_worktrees =
             || HOSTS.iter().filter_map(|host| host.worktrees).any(|it| shown.ends_with(it));
         if !is_root && (has(SETTINGS) || has("CACHEDIR.TAG") || holds_worktrees()) {
@@ -252,8 +247,8 @@ impl<'a> Search<'a> {
         }
         // A link that is pointed elsewhere shows in its own stamp.
         self.inventory.searched.push(shown);
-        let home = if real.starts_with(&self.root.base) { &real } else { dir };
-        if let Some(main) = main_among(&names) {
+        let home = if real.starts_with(&self.root.base) { real } else { dir };
+        if let Some(main) = walk::skill_file(&names) {
             let beside = formats::beside(self.root, home, &names);
             self.inventory.searched.extend(beside.searched);
             self.add(skill(self.root, home, dir, main, beside.exams));
@@ -268,30 +263,30 @@ impl<'a> Search<'a> {
             self.note_apart(home, &names);
         }
         for (name, kind) in entries {
-            let path = dir.join(&name);
-            let (is_dir, real) = match kind.is_symlink().then(|| path.metadata()) {
-                Some(Ok(target)) => (target.is_dir(), root::real(&path)),
-                Some(Err(why)) => {
+            match folder.step(&name, kind) {
+                Reached::Broken(path, why) => {
                     let error = if root::is_absence(&why) { dangling() } else { why.into() };
                     let path = self.root.relative(&path);
                     // Among a project's other files, such a link is most likely a build's.
-                    let at_start = depth == 0 && !is_root && holds_skills(shelf.map(|it| it.kind));
+                    let at_start =
+                        *depth == 0 && !is_root && holds_skills(holder.map(|it| it.kind));
                     if at_start || dir.ends_with("skills") || name == "skills" {
                         self.note_blind_spot(path.clone(), &error);
                     }
                     self.inventory.unreadable.push(Problem { path, error });
-                    continue;
                 }
-                None => (kind.is_dir(), real.join(&name)),
-            };
-            if !is_dir {
-                if let Some(kind) = file_kind(&name, shelf) {
-                    self.add(file_subject(self.root, &path, shelf, kind));
+                Reached::File(path) => {
+                    if let Some(kind) = file_kind(&name, holder) {
+                        self.add(file_subject(self.root, &path, holder, kind));
+                    }
                 }
-            } else if !(is_root && holds_our_files(&name, &names)) {
-                let own = shelf_kind(&path).map(|kind| Shelf { kind, dir: &path });
-                let outer = shelf.filter(|shelf| shelf.kind != Kind::Skill);
-                self.folder(&path, real, outer.or(own), depth + 1);
+                Reached::Folder(_) if is_root && holds_our_files(&name, &names) => {}
+                Reached::Folder(inner) => {
+                    let own =
+                        folder_kind(&inner.path).map(|kind| KindFolder { kind, dir: &inner.path });
+                    let outer = holder.filter(|holder| holder.kind != Kind::Skill);
+                    self.folder(&inner, outer.or(own));
+                }
             }
         }
     }
@@ -373,93 +368,10 @@ fn holds_skills(place: Option<Kind>) -> bool {
 /// Whether a folder at the root holds exams or records. Skills among fixtures are no subjects.
 fn holds_our_files(folder: &str, at_root: &[String]) -> bool {
     [EXAMS, RECEIPTS].contains(&folder)
-        || (formats::EXAM_FOLDERS.contains(&folder) && main_among(at_root).is_some())
+        || (formats::EXAM_FOLDERS.contains(&folder) && walk::skill_file(at_root).is_some())
 }
 
 fn orphaned(exam: &str) -> Error {
     Error::new(format!("{exam} has no {SKILL_FILE} beside it"))
         .hint("restore the skill, or delete its exam")
-}
-
-/// The subject at a path that somebody named.
-pub(super) fn at(root: &Root, path: &Path) -> Option<Subject> {
-    let is_main = path.file_name()?.eq_ignore_ascii_case(SKILL_FILE);
-    let dir = if is_main { path.parent()? } else { path };
-    if !dir.is_dir() {
-        let inside = path.ancestors().skip(1).take_while(|dir| *dir != root.base);
-        let shelf = inside.filter_map(|dir| Some(Shelf { kind: shelf_kind(dir)?, dir })).last();
-        let kind = file_kind(&path.file_name()?.to_string_lossy(), shelf).unwrap_or(Kind::Rule);
-        return path.is_file().then(|| file_subject(root, path, shelf, kind));
-    }
-    let names = names_in(dir);
-    let home = root.path(&root.key(dir));
-    let Some(main) = main_among(&names) else {
-        let Plugin { path, name, manifest_path: main, .. } = apart::plugin_at(root, &home)?;
-        let (exams, ungated) = Default::default();
-        return Some(Subject { path, kind: Kind::Plugin, name, main, exams, ungated });
-    };
-    Some(skill(root, &home, dir, main, formats::beside(root, &home, &names).exams))
-}
-
-/// For a second look at a folder. The search itself reports one that cannot be listed.
-fn names_in(dir: &Path) -> Vec<String> {
-    super::files::list(dir).unwrap_or_default().into_iter().map(|(name, _)| name).collect()
-}
-
-fn skill_file(dir: &Path) -> Option<String> {
-    main_among(&names_in(dir)).map(str::to_owned)
-}
-
-/// The names are sorted, so the upper-case spelling comes first where there are two.
-fn main_among(names: &[String]) -> Option<&str> {
-    names.iter().map(String::as_str).find(|name| name.eq_ignore_ascii_case(SKILL_FILE))
-}
-
-fn skill(root: &Root, home: &Path, reached_as: &Path, main: &str, exams: Vec<ExamFile>) -> Subject {
-    Subject {
-        path: root.relative(home),
-        kind: Kind::Skill,
-        name: reached_as.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-        main: root.relative(&home.join(main)),
-        exams,
-        ungated: Vec::new(),
-    }
-}
-
-fn file_subject(root: &Root, path: &Path, shelf: Option<Shelf>, kind: Kind) -> Subject {
-    let below_shelf = shelf.and_then(|shelf| path.strip_prefix(shelf.dir).ok());
-    let name = below_shelf.or(path.file_name().map(Path::new)).unwrap_or(path).with_extension("");
-    let name =
-        name.to_string_lossy().trim_end_matches(".prompt").trim_end_matches(".agent").to_owned();
-    let key = root.key(path);
-    Subject { path: key.clone(), kind, name, main: key, exams: Vec::new(), ungated: Vec::new() }
-}
-
-/// Plugins and shared collections use the hosts' folder names too.
-fn shelf_kind(dir: &Path) -> Option<Kind> {
-    let parent = dir.parent()?.file_name().unwrap_or_default();
-    match dir.file_name()?.to_str()? {
-        _ if ["docs", "doc", "src"].iter().any(|other| parent == *other) => None,
-        "commands" => Some(Kind::Command),
-        "agents" => Some(Kind::Subagent),
-        "rules" => Some(Kind::Rule),
-        "prompts" if parent == ".github" => Some(Kind::Command),
-        _ => None,
-    }
-}
-
-fn file_kind(name: &str, shelf: Option<Shelf>) -> Option<Kind> {
-    let lower = name.to_lowercase();
-    let is_rule = |(place, kind): &(&str, Kind)| {
-        *kind == Kind::Rule && name.contains('.') && place.rsplit('/').next() == Some(name)
-    };
-    if lower.ends_with(".mdc")
-        || lower.ends_with(".instructions.md")
-        || HOSTS.iter().flat_map(|host| host.places).any(is_rule)
-    {
-        return Some(Kind::Rule);
-    }
-    let kind = shelf?.kind;
-    let readable = lower.ends_with(".md") || (lower.ends_with(".toml") && kind != Kind::Rule);
-    (readable && kind != Kind::Skill && lower != "readme.md" && !is_litter(name)).then_some(kind)
 }

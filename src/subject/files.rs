@@ -162,16 +162,9 @@ pub fn is_litter(name: &str) -> bool {
 
 /// What is in a folder, sorted and without litter.
 pub(super) fn list(dir: &Path) -> Result<Vec<(String, FileType)>> {
-    let mut entries = Vec::new();
-    for entry in fs_err::read_dir(dir).map_err(|error| unreadable(dir, error))? {
-        let entry = entry?;
-        let name = entry.file_name().to_string_lossy().into_owned();
-        if !is_litter(&name) {
-            entries.push((name, entry.file_type()?));
-        }
-    }
-    entries.sort_by(|a, b| a.0.cmp(&b.0));
-    Ok(entries)
+    let entries = super::walk::entries(dir).map_err(|error| unreadable(dir, error))?.into_iter();
+    let entries = entries.map(|(name, kind)| (name.to_string_lossy().into_owned(), kind));
+    Ok(entries.filter(|(name, _)| !is_litter(name)).collect())
 }
 
 /// Paths are kept as text, so a name that is not UTF-8 is no longer found under its own.

@@ -7,6 +7,7 @@ mod companions;
 mod discover;
 mod exams;
 mod files;
+mod identify;
 pub mod marker;
 mod materials;
 mod named;
@@ -15,6 +16,7 @@ mod sight;
 mod snapshot;
 mod surroundings;
 mod terms;
+pub mod walk;
 
 use std::path::PathBuf;
 
@@ -53,7 +55,7 @@ pub struct Subject {
 impl Subject {
     /// The subject at a path that somebody named, whether or not a search would find it.
     pub fn at(root: &Root, path: &std::path::Path) -> Option<Self> {
-        discover::at(root, path)
+        identify::at(root, path)
     }
 
     pub fn read(&self, root: &Root) -> Result<String> {

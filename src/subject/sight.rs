@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::discover::{self, Inventory, Problem};
-use super::{Kind, SKILL_FILE, files, is_exam_or_record, is_litter};
+use super::discover::{Inventory, Problem};
+use super::{Kind, SKILL_FILE, files, identify, is_exam_or_record, is_litter};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::formats::BESIDE;
@@ -73,7 +73,7 @@ pub fn beyond_the_roots(root: &Root, config: &Config, path: &str) -> Result<Opti
         && !path.split('/').any(is_litter)
         && !above.any(is_anothers)
         && !config.exclusions()?.is_match(path)
-        && discover::at(root, &dir).is_some_and(|it| it.kind == Kind::Skill && it.has_exam());
+        && identify::at(root, &dir).is_some_and(|it| it.kind == Kind::Skill && it.has_exam());
     let folder = path.rsplit_once('/').map_or(path, |(folder, _)| folder);
     Ok(is_beyond.then(|| Problem {
         path: path.to_owned(),

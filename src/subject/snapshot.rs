@@ -12,7 +12,7 @@ use super::companions::{self, Companions};
 use super::files::{Files, Ignored, Leave, Reader};
 use super::materials::{self, Materials};
 use super::plugin::{self, Plugin};
-use super::{Kind, Named, Subject, discover, surroundings};
+use super::{Kind, Named, Subject, identify, surroundings};
 use crate::config::Config;
 use crate::digest::{self, Digest};
 use crate::error::{Error, Result};
@@ -159,7 +159,7 @@ impl Snapshot {
 
     fn check_subject_key(&self, root: &Root, loaded: &Loaded) -> Result<()> {
         let Some(named) = &loaded.exam.subject else { return Ok(()) };
-        if discover::at(root, &root.path(named))
+        if identify::at(root, &root.path(named))
             .is_some_and(|found| found.path == self.subject.path)
         {
             return Ok(());
@@ -180,7 +180,7 @@ impl Snapshot {
         } else if !path.is_dir() {
             return Err(Error::new(format!("`covers` names `{cover}`, which does not exist"))
                 .hint("write its path from the root"));
-        } else if let Some(skill) = discover::at(root, &path).filter(|it| it.kind == Kind::Skill) {
+        } else if let Some(skill) = identify::at(root, &path).filter(|it| it.kind == Kind::Skill) {
             let files = reader.folder(&path, Leave::IgnoredAndExams)?;
             self.covered.add_under(cover, &files);
             self.siblings.insert(skill.name, files);
