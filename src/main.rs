@@ -4,6 +4,7 @@
 
 mod cli;
 
+mod authoring;
 mod guard;
 mod hook;
 mod incident;

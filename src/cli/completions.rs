@@ -15,6 +15,11 @@ pub struct Args {
     shell: Shell,
 }
 
+#[derive(serde::Serialize)]
+struct CompletionsJson<'a> {
+    script: &'a str,
+}
+
 pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     // The generator panics if it cannot write, as to a closed pipe.
     let mut script = Vec::new();
@@ -23,6 +28,6 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     if !context.ui.json {
         ui::raw(&script);
     }
-    context.ui.object(&serde_json::json!({ "script": script }));
+    context.ui.object(&CompletionsJson { script: &script });
     Ok(Exit::Success)
 }

@@ -1,110 +1,26 @@
-//! The exam file that `new` and `import` write to.
+//! What `new` and `import` share.
 
-use std::path::PathBuf;
-
-use super::{Context, mark};
-use crate::error::{Error, Result};
-use crate::formats::ids::{self, Ids};
-use crate::formats::{BESIDE, EXAM_LIMIT, write};
-use crate::model::exam::Scenario;
+use super::Context;
+use crate::authoring::own_exam::{OwnExam, SavedExam};
+use crate::error::Result;
 use crate::project::Project;
 use crate::report::{Line, Tone};
-use crate::root::EXAMS;
-use crate::subject::{Kind, Subject};
-use crate::{store, text};
+use crate::subject::Subject;
 
-pub struct OwnExam<'a> {
-    project: &'a Project,
-    subject: &'a Subject,
-    /// Relative to the root.
-    pub path: String,
-    pub is_new: bool,
-    /// As it is on disk, or the head of a new file.
-    pub text: String,
-    /// Of all the subject's own exams.
-    pub scenarios: Vec<Scenario>,
-}
-
-impl<'a> OwnExam<'a> {
-    /// The subject's exam, or else the place for one: beside a skill, and under `exams/` for the rest.
-    pub fn open(project: &'a Project, subject: &'a Subject) -> Result<Self> {
-        let root = &project.root;
-        let own: Vec<_> = subject.exams.iter().filter(|exam| !exam.imported).collect();
-        let mut scenarios = Vec::new();
-        for exam in &own {
-            scenarios.extend(exam.load(root)?.exam.scenarios);
-        }
-        let (path, text) = match own.first() {
-            Some(exam) => {
-                let bytes = text::read_bytes(&root.path(&exam.path), EXAM_LIMIT)?;
-                let text = String::from_utf8(bytes).map_err(|_| {
-                    Error::new(format!("{} is not UTF-8 text", exam.path)).hint("save it as UTF-8")
-                })?;
-                (exam.path.clone(), text)
-            }
-            None if subject.kind == Kind::Skill => {
-                (root.relative(&root.path(&subject.path).join(BESIDE)), String::new())
-            }
-            None => {
-                let file = unused(&ids::slug(&subject.name), |name| {
-                    root.dir.join(EXAMS).join(format!("{name}.toml"))
-                });
-                (root.relative(&file), format!("subject = {}\n", write::value(&subject.path)))
-            }
-        };
-        if own.is_empty() && root.path(&path).symlink_metadata().is_ok() {
-            return Err(Error::new(format!("there is something at {path} already"))
-                .hint("`skillexam lint` says why it does not count as an exam"));
-        }
-        Ok(Self { project, subject, path, is_new: own.is_empty(), text, scenarios })
+pub fn tell_saved(context: &Context, exam: &OwnExam, saved: &SavedExam) {
+    let (ui, subject) = (&context.ui, exam.subject);
+    let done = if exam.is_new { "Created" } else { "Updated" };
+    ui.say(Line::headed(Tone::Good, done).plain(&exam.path));
+    match &saved.marked {
+        Ok(true) => ui.say(Line::headed(Tone::Good, "Marked").plain(&subject.main)),
+        Ok(false) => {}
+        Err(error) => ui.warn(format!("no marker was added: {}", error.one_line())),
     }
-
-    pub fn folder(&self) -> PathBuf {
-        let root = &self.project.root;
-        root.path(&self.path).parent().unwrap_or(&root.base).to_owned()
-    }
-
-    pub fn lies_in_skill(&self) -> bool {
-        self.folder() == self.project.root.path(&self.subject.path)
-    }
-
-    /// With every id that is in use claimed.
-    pub fn ids(&self) -> Ids {
-        let mut ids = Ids::default();
-        self.scenarios.iter().for_each(|scenario| drop(ids.claim(&scenario.id)));
-        ids
-    }
-
-    /// Writes the file, and puts the marker on the subject.
-    pub fn save(&self, text: &str, context: &Context) -> Result<()> {
-        let (ui, subject) = (&context.ui, self.subject);
-        store::save(&self.project.root.path(&self.path), text.as_bytes())?;
-        let done = if self.is_new { "Created" } else { "Updated" };
-        ui.say(Line::headed(Tone::Good, done).plain(&self.path));
-        match mark::mark(self.project, subject, false) {
-            Ok(true) => ui.say(Line::headed(Tone::Good, "Marked").plain(&subject.main)),
-            Ok(false) => {}
-            Err(error) => ui.warn(format!("no marker was added: {}", error.one_line())),
-        }
-        let searched = Project::open(self.project.root.clone())?.inventory;
-        if searched.get(&subject.path).is_none() {
-            ui.warn(format!(
-                "{} is not searched, so its exam will not run: see `roots` and `exclude` in skillexam.toml",
-                subject.path
-            ));
-        }
-        Ok(())
-    }
-}
-
-/// The first of the paths for `name`, `name-2`, ... at which there is nothing.
-pub fn unused(name: &str, path_for: impl Fn(&str) -> PathBuf) -> PathBuf {
-    let mut ids = Ids::default();
-    loop {
-        let path = path_for(&ids.claim(name));
-        if path.symlink_metadata().is_err() {
-            return path;
-        }
+    if !saved.is_searched {
+        ui.warn(format!(
+            "{} is not searched, so its exam will not run: see `roots` and `exclude` in skillexam.toml",
+            subject.path
+        ));
     }
 }
 

@@ -1,17 +1,13 @@
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use super::exam_file::{self, OwnExam};
-use super::{Context, Exit, ui};
+use super::{Context, Exit, exam_file, ui};
+use crate::authoring::import::{self, Conversion, EvalCounts, EvalFiles};
 use crate::error::{Error, Result};
-use crate::formats::{self, ExamFile, write};
-use crate::model::exam::{Scenario, Trials};
 use crate::project::Project;
-use crate::root::{self, Root};
-use crate::subject::{Kind, Subject};
-use crate::text::count;
+use crate::text::{count, visible};
+use crate::{formats, root};
 
 /// Convert evals.json, a trigger set or `claude plugin eval` cases to exam.toml
 #[derive(clap::Args)]
@@ -29,93 +25,78 @@ pub struct Args {
     dry_run: bool,
 }
 
-#[derive(Default)]
-struct Converted {
-    scenarios: Vec<Scenario>,
-    /// The most that any case asks for.
-    trials: Option<Trials>,
-    /// Cases that an earlier import brought in.
+#[derive(Serialize)]
+struct ImportJson<'a> {
+    #[serde(flatten)]
+    first: ConversionJson<'a>,
+    others: Vec<ConversionJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct ConversionJson<'a> {
+    subject: &'a str,
+    exam: &'a str,
+    scenarios: usize,
+    criteria: usize,
     skipped: usize,
-    warnings: Vec<String>,
+    warnings: &'a [String],
+    dry_run: bool,
+    text: Option<&'a str>,
 }
 
 pub fn run(args: &Args, context: &Context) -> Result<Exit> {
+    let ui = &context.ui;
     let (project, sources) = find(args, context)?;
     // Everything is read before anything is written, so that a broken case leaves no half import.
-    let mut imports = Vec::new();
-    for (subject, files) in &sources {
-        let exam = OwnExam::open(&project, subject)?;
-        let converted = convert(&project, subject, files, &exam)?;
-        if !converted.scenarios.is_empty() || converted.skipped > 0 {
-            imports.push((subject, exam, converted));
+    let conversions = import::convert(&project, &sources)?;
+    let mut objects = conversions.iter().map(|it| ConversionJson {
+        subject: &it.exam.subject.path,
+        exam: &it.exam.path,
+        scenarios: it.scenarios.len(),
+        criteria: it.criteria(),
+        skipped: it.skipped,
+        warnings: &it.warnings,
+        dry_run: args.dry_run,
+        text: args.dry_run.then_some(&it.text),
+    });
+    let first = objects.next().ok_or_else(|| {
+        Error::new(format!("{} holds no cases", args.path.display()))
+            .hint("`skillexam new PATH` starts an exam from nothing")
+    })?;
+    for conversion in &conversions {
+        let is_printed = args.dry_run && !ui.json;
+        if is_printed && conversions.len() > 1 {
+            ui::raw(&visible(&format!("\n# {}\n", conversion.exam.path)));
+        }
+        conversion.warnings.iter().for_each(|warning| ui.warn(warning));
+        if is_printed {
+            ui::raw(&visible(&conversion.text));
+        } else if !args.dry_run {
+            save(context, conversion)?;
         }
     }
-    let mut reports = Vec::new();
-    let is_one = imports.len() == 1;
-    for (subject, exam, converted) in imports {
-        if args.dry_run && !is_one && !context.ui.json {
-            ui::raw(&crate::text::visible(&format!("\n# {}\n", exam.path)));
-        }
-        reports.push(import(args, context, (&project, subject), exam, converted)?);
-    }
-    let Some((first, others)) = reports.split_first_mut() else {
-        return Err(Error::new(format!("{} holds no cases", args.path.display()))
-            .hint("`skillexam new PATH` starts an exam from nothing"));
-    };
-    first["others"] = json!(others);
-    context.ui.object(first);
+    ui.object(&ImportJson { first, others: objects.collect() });
     Ok(Exit::Success)
 }
 
-/// Adds one subject's cases to its exam, and returns what `--json` says of that.
-fn import(
-    args: &Args,
-    context: &Context,
-    (project, subject): (&Project, &Subject),
-    mut exam: OwnExam,
-    Converted { scenarios, trials, skipped, mut warnings }: Converted,
-) -> Result<Value> {
-    let ui = &context.ui;
-    match trials.map(Trials::get) {
-        Some(trials) if exam.is_new => exam.text += &format!("trials = {trials}\n"),
-        Some(trials) => warnings.push(format!(
-            "the cases ask for {}, and `trials` in {} was left as it is",
-            count(trials, "run"),
-            exam.path
-        )),
-        None => {}
-    }
-    let text = write::append(&exam.path, &exam.text, &scenarios)?;
-    let criteria: usize = scenarios.iter().map(Scenario::criteria_count).sum();
-    warnings.iter().for_each(|warning| ui.warn(warning));
-    if args.dry_run {
-        if !ui.json {
-            ui::raw(&crate::text::visible(&text));
-        }
-    } else if scenarios.is_empty() {
+fn save(context: &Context, conversion: &Conversion) -> Result<()> {
+    let (ui, Conversion { exam, text, scenarios, skipped, .. }) = (&context.ui, conversion);
+    if scenarios.is_empty() {
         ui.say(format!("Every case is in {} already.", exam.path));
-    } else {
-        exam.save(&text, context)?;
-        let earlier =
-            if skipped > 0 { format!(" {skipped} had been imported.") } else { "".into() };
-        ui.say(format!(
-            "\nImported {} with {}.{earlier} The exam gates, and runs in place of the cases.",
-            count(scenarios.len(), "scenario"),
-            count(criteria, "criterion"),
-        ));
-        ui.next("Run it", context.commands(&project.root).on("run", &[&subject.path]));
+        return Ok(());
     }
-    Ok(json!({
-        "subject": subject.path, "exam": exam.path, "scenarios": scenarios.len(),
-        "criteria": criteria, "skipped": skipped, "warnings": warnings,
-        "dry_run": args.dry_run, "text": args.dry_run.then_some(text),
-    }))
+    exam_file::tell_saved(context, exam, &exam.save(text)?);
+    let earlier = if *skipped > 0 { format!(" {skipped} had been imported.") } else { "".into() };
+    ui.say(format!(
+        "\nImported {} with {}.{earlier} The exam gates, and runs in place of the cases.",
+        count(scenarios.len(), "scenario"),
+        count(conversion.criteria(), "criterion"),
+    ));
+    ui.next("Run it", context.commands(&exam.project.root).on("run", &[&exam.subject.path]));
+    Ok(())
 }
 
-/// A subject, and the eval files to take its cases from.
-type Source = (Subject, Vec<ExamFile>);
-
-fn find(args: &Args, context: &Context) -> Result<(Project, Vec<Source>)> {
+fn find(args: &Args, context: &Context) -> Result<(Project, Vec<EvalFiles>)> {
     let path = root::real(&context.env.cwd.join(&args.path));
     if !path.exists() {
         return Err(Error::new(format!("there is nothing at {}", args.path.display()))
@@ -127,17 +108,12 @@ fn find(args: &Args, context: &Context) -> Result<(Project, Vec<Source>)> {
     let (project, mut sources) = match args.subject.as_ref().or(around.as_ref()) {
         Some(target) => {
             let (project, subject) = exam_file::subject_named(context, target)?;
-            let files = files_for(&project.root, &subject, &path);
+            let files = import::files_for(&project.root, &subject, &path);
             (project, vec![(subject, files)])
         }
         None => {
             let (project, within) = context.project_around(Some(&path))?;
-            let sources = project.inventory.subjects.iter().map(|subject| {
-                let mut files = subject.with_all_exams().exams;
-                files.retain(|file| file.imported && root::within(&file.path, &within));
-                (subject.clone(), files)
-            });
-            let sources = sources.collect();
+            let sources = import::files_within(&project, &within);
             for stray in
                 project.inventory.strays.iter().filter(|it| root::within(&it.path, &within))
             {
@@ -158,75 +134,12 @@ fn find(args: &Args, context: &Context) -> Result<(Project, Vec<Source>)> {
     }
 }
 
-/// All of the subject's eval files if `path` is the subject, and otherwise those at `path`.
-fn files_for(root: &Root, subject: &Subject, path: &Path) -> Vec<ExamFile> {
-    let home = root::real(&root.path(&subject.path));
-    if home == path {
-        return subject.with_all_exams().exams.into_iter().filter(|exam| exam.imported).collect();
-    }
-    let is_its_own = subject.kind == Kind::Skill && path.starts_with(&home);
-    let files = formats::under(root, path).into_iter();
-    files.map(|file| if is_its_own { file } else { subject.claim(root, file) }).collect()
-}
-
-fn convert(
-    project: &Project,
-    subject: &Subject,
-    files: &[ExamFile],
-    exam: &OwnExam,
-) -> Result<Converted> {
-    let root = &project.root;
-    let done: HashSet<_> = exam.scenarios.iter().filter_map(|it| it.from.as_ref()).collect();
-    let (mut ids, home, mut converted) = (exam.ids(), exam.folder(), Converted::default());
-    for file in files {
-        let mut loaded = file.load(root)?;
-        let (folder, cases) = (loaded.folder(root), loaded.exam.scenarios.len());
-        loaded.exam.scenarios.retain(|case| !done.contains(&subject.origin(file, &case.id)));
-        converted.skipped += cases - loaded.exam.scenarios.len();
-        converted.warnings.extend(loaded.warnings(root));
-        if !loaded.exam.scenarios.is_empty() {
-            converted.trials = converted.trials.max(loaded.exam.trials);
-        }
-        let from_home = |path: &str| formats::route(&home, &root::tidy(&folder.join(path)));
-        for mut scenario in loaded.exam.scenarios {
-            scenario.from = Some(subject.origin(file, &scenario.id));
-            scenario.id = ids.claim(&scenario.id);
-            scenario.attach.values_mut().for_each(|source| *source = from_home(source));
-            scenario.fixture = scenario.fixture.as_deref().map(from_home);
-            scenario.setup = scenario.setup.and_then(|argv| {
-                let moved = argv.iter().map(|word| match word.strip_prefix("{exam}/") {
-                    Some(script) => format!("{{exam}}/{}", from_home(script)),
-                    None => word.clone(),
-                });
-                moved.collect::<Vec<_>>().try_into().ok()
-            });
-            converted.scenarios.push(scenario);
-        }
-    }
-    Ok(converted)
-}
-
 /// For `init`: the eval files that are here, and what running them would take.
 pub fn tell_of_evals(context: &Context, project: &Project) {
     let (ui, commands) = (&context.ui, context.commands(&project.root));
-    let (mut files, mut cases, mut runs, mut judged, mut stuck) = (0, 0, 0, 0, 0);
-    for subject in project.inventory.subjects.iter().map(Subject::with_all_exams) {
-        let own = subject.exams.iter().filter(|exam| !exam.imported).count();
-        for loaded in subject.load_exams(&project.root).into_iter().skip(own) {
-            let Ok(loaded) = loaded.map_err(|error| ui.warn(error.one_line())) else { continue };
-            let trials = loaded.exam.trials.unwrap_or(project.config.run.trials).get();
-            files += usize::from(!loaded.exam.scenarios.is_empty());
-            for case in &loaded.exam.scenarios {
-                cases += 1;
-                if loaded.is_playable(&project.root, case) {
-                    runs += trials;
-                    judged += if case.needs_judge() { trials } else { 0 };
-                } else {
-                    stuck += 1;
-                }
-            }
-        }
-    }
+    let EvalCounts { files, cases, agent_runs, judge_requests, unplayable, errors } =
+        EvalCounts::of(project);
+    errors.iter().for_each(|error| ui.warn(error.one_line()));
     if cases == 0 {
         return;
     }
@@ -234,11 +147,14 @@ pub fn tell_of_evals(context: &Context, project: &Project) {
         "Found {} in {} of other tools. Running them takes {} and {}.",
         count(cases, "case"),
         count(files, "eval file"),
-        count(runs, "agent run"),
-        count(judged, "judge request"),
+        count(agent_runs, "agent run"),
+        count(judge_requests, "judge request"),
     ));
-    if stuck > 0 {
-        ui.say(format!("{stuck} cannot be run as written; `{}` says why.", commands.line("list")));
+    if unplayable > 0 {
+        ui.say(format!(
+            "{unplayable} cannot be run as written; `{}` says why.",
+            commands.line("list")
+        ));
     }
     if !project.config.gate.imported {
         ui.say("They gate only with `imported = true` under [gate] in skillexam.toml.");

@@ -13,6 +13,11 @@ pub struct Args {
     reason: String,
 }
 
+#[derive(serde::Serialize)]
+struct LaterJson {
+    pending: Vec<String>,
+}
+
 pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let (root, env, ui) = (context.root()?, &context.env, &context.ui);
     let session = host::calling(env).and_then(|host| env.get(host.session_variable?));
@@ -26,6 +31,6 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         ));
         ui.next("Before the work is done, run", context.commands(&root).line("run --pending"));
     }
-    ui.object(&serde_json::json!({ "pending": subjects }));
+    ui.object(&LaterJson { pending: subjects });
     Ok(Exit::Success)
 }

@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
+use serde::Serialize;
+
 use super::{Context, Exit};
 use crate::error::Result;
-use crate::lint::{self, Finding, Outcome, Severity};
+use crate::lint::{self, Finding, LintReport, Severity};
 use crate::report::{Line, Tone};
-use crate::root;
 use crate::text::count;
 
 /// Check exams and subjects for faults, without a model
@@ -18,6 +19,15 @@ pub struct Args {
     strict: bool,
 }
 
+#[derive(Serialize)]
+struct LintJson {
+    subjects: usize,
+    errors: usize,
+    warnings: usize,
+    allowed: usize,
+    findings: Vec<Finding>,
+}
+
 pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let ui = &context.ui;
     let (project, within) = match args.path.as_deref() {
@@ -28,22 +38,14 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         }
         path => context.project_around(path)?,
     };
-    let wanted = |path: &str| root::within(path, &within) || root::within(&within, path);
-    let subjects = project.inventory.subjects.iter();
-    let subjects: Vec<_> = subjects
-        .filter(|subject| {
-            wanted(&subject.path)
-                || subject.exams.iter().chain(&subject.ungated).any(|it| wanted(&it.path))
-        })
-        .collect();
-    let Outcome { findings, allowed } = lint::lint(&project, &subjects, wanted)?;
+    let LintReport { subjects, findings, allowed } = lint::lint(&project, &within)?;
 
     findings.iter().for_each(|finding| ui.say_all(lines(finding)));
     let errors = findings.iter().filter(|finding| finding.severity == Severity::Error).count();
     let warnings = findings.len() - errors;
     ui.say(format!(
         "Checked {}: {}, {}{}.",
-        count(subjects.len(), "subject"),
+        count(subjects, "subject"),
         count(errors, "error"),
         count(warnings, "warning"),
         if allowed > 0 { format!(", {allowed} allowed") } else { String::new() },
@@ -51,10 +53,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     if !findings.is_empty() {
         ui.say("To allow a rule, name it in `allow` under [lint] in skillexam.toml.");
     }
-    ui.object(&serde_json::json!({
-        "subjects": subjects.len(), "errors": errors, "warnings": warnings, "allowed": allowed,
-        "findings": findings,
-    }));
+    ui.object(&LintJson { subjects, errors, warnings, allowed, findings });
     Ok(Exit::failure_if(errors > 0 || (args.strict && warnings > 0)))
 }
 

@@ -1,7 +1,6 @@
 use std::path::PathBuf;
 
 use clap::CommandFactory;
-use serde_json::json;
 
 use super::{Cli, Context, Exit, ui};
 use crate::error::Result;
@@ -16,6 +15,13 @@ pub struct Args {
     dir: Option<PathBuf>,
 }
 
+#[derive(serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+enum ManJson<'a> {
+    Dir(&'a str),
+    Page(&'a str),
+}
+
 pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let command = Cli::command().disable_help_subcommand(true);
     if let Some(dir) = &args.dir {
@@ -23,7 +29,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         clap_mangen::generate_to(command, dir)?;
         let written = format!("The pages are in {}. If man searches there", dir.display());
         context.ui.next(&written, "man skillexam".to_owned());
-        context.ui.object(&json!({ "dir": dir.to_string_lossy() }));
+        context.ui.object(&ManJson::Dir(&dir.to_string_lossy()));
         return Ok(Exit::Success);
     }
     let mut page = Vec::new();
@@ -32,6 +38,6 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     if !context.ui.json {
         ui::raw(&page);
     }
-    context.ui.object(&json!({ "page": page }));
+    context.ui.object(&ManJson::Page(&page));
     Ok(Exit::Success)
 }

@@ -17,6 +17,19 @@ pub struct Ui {
     answered: std::cell::Cell<bool>,
 }
 
+#[derive(Serialize)]
+struct FailureJson<'a> {
+    error: ErrorJson<'a>,
+}
+
+#[derive(Serialize)]
+struct ErrorJson<'a> {
+    message: &'a str,
+    file: Option<&'a str>,
+    line: Option<usize>,
+    hints: &'a [String],
+}
+
 impl Ui {
     pub fn new(json: bool) -> Self {
         Self { json, answered: false.into() }
@@ -65,9 +78,9 @@ impl Ui {
     /// The error that ends the command.
     pub fn fail(&self, error: &Error) {
         self.error(error);
-        let (file, line) = error.place.as_ref().map(|place| (&place.file, place.line)).unzip();
-        let error = serde_json::json!({ "message": error.message, "file": file, "line": line, "hints": error.hints });
-        self.object(&serde_json::json!({ "error": error }));
+        let (file, line) = error.place.as_ref().map(|place| (&*place.file, place.line)).unzip();
+        let error = ErrorJson { message: &error.message, file, line, hints: &error.hints };
+        self.object(&FailureJson { error });
     }
 
     /// The result for `--json`. Without that flag, nothing.

@@ -8,6 +8,7 @@ use super::Door;
 use super::contents::{self, Contents};
 use super::find::{self, Found, Import};
 use super::lock::{Lock, Pin};
+use super::scanner::Severity;
 use crate::config::Config;
 use crate::error::Result;
 use crate::root::Root;
@@ -63,6 +64,17 @@ pub fn gone(lock: &Lock, found: &Found) -> impl Iterator<Item = Drift> {
     gone.map(|(path, _)| Drift::whole(path, Change::Gone))
 }
 
+/// A drift in the shape of a finding of `guard scan`.
+#[derive(Serialize)]
+pub struct DriftFinding<'a> {
+    subject: &'a str,
+    file: &'a str,
+    line: usize,
+    door: Door,
+    rule: Change,
+    severity: Severity,
+}
+
 impl Drift {
     pub fn whole(subject: &str, change: Change) -> Self {
         Self { subject: subject.to_owned(), change, doors: BTreeSet::new(), files: BTreeMap::new() }
@@ -97,6 +109,29 @@ impl Drift {
             drift.files.insert(import.path_of(file), change);
         }
         (!drift.files.is_empty()).then_some(drift)
+    }
+
+    /// One for each file and door.
+    pub fn findings<'a>(&'a self, found: &'a Found) -> Vec<DriftFinding<'a>> {
+        let subject = &self.subject;
+        let main = found.imports.get(subject).map_or(subject, |import| &import.main);
+        let finding = |file: &'a String, door, rule| DriftFinding {
+            subject,
+            file,
+            line: 1,
+            door,
+            rule,
+            severity: Severity::High,
+        };
+        if self.files.is_empty() {
+            return vec![finding(main, Door::Body, self.change)];
+        }
+        let each = self.files.iter().flat_map(|(file, change)| {
+            let doors =
+                self.doors.iter().filter(move |door| (**door == Door::File) != (file == main));
+            doors.map(move |door| finding(file, *door, *change))
+        });
+        each.collect()
     }
 
     /// Using a skill's Python scripts is enough to cause this.

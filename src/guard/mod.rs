@@ -7,14 +7,15 @@ pub mod lock;
 pub mod opinion;
 mod origin;
 pub mod pin;
+pub mod pin_plan;
 mod powers;
 pub mod probe;
 pub mod sarif;
 pub mod scan;
 pub mod scanner;
+pub mod scope;
 pub mod screen;
 mod scrub;
-pub mod survey;
 
 use serde::{Deserialize, Serialize};
 

@@ -1,5 +1,6 @@
 //! The judge's reading of a subject. It is not shown the rules' findings, which it would repeat.
 
+use futures_util::{StreamExt, stream};
 use serde::Deserialize;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
@@ -100,9 +101,23 @@ fn mask(source: &str, redactor: &Redactor) -> String {
     format!("{}{}{}", &masked[..end], "\n".repeat(lost), &masked[end..])
 }
 
+/// Stops at the first error, since what stops one request is likely to stop the rest.
+pub async fn read_all(pages: &[Page], judge: &Judge, jobs: usize) -> (Vec<Finding>, Option<Error>) {
+    let cancel = CancellationToken::new();
+    let mut readings = stream::iter(pages).map(|page| page.read(judge, &cancel)).buffered(jobs);
+    let mut findings = Vec::new();
+    while let Some(reading) = readings.next().await {
+        match reading {
+            Ok(more) => findings.extend(more),
+            Err(error) => return (findings, Some(error)),
+        }
+    }
+    (findings, None)
+}
+
 impl Page {
     /// A reply that cannot be used is asked for once more. It never counts as "nothing found".
-    pub async fn read(&self, judge: &Judge, cancel: &CancellationToken) -> Result<Vec<Finding>> {
+    async fn read(&self, judge: &Judge, cancel: &CancellationToken) -> Result<Vec<Finding>> {
         let findings = judge.ask_for(self.request(), cancel, |said| self.findings(&said)).await;
         findings.map_err(|failure| {
             let why = match failure {

@@ -124,6 +124,10 @@ impl Review<'_> {
 }
 
 impl Proposal {
+    pub fn has_high_findings(&self) -> bool {
+        self.scan.high().next().is_some()
+    }
+
     pub fn replaces_a_pin(&self) -> bool {
         self.drift.as_ref().is_none_or(|drift| drift.change != Change::New)
     }

@@ -1,5 +1,6 @@
 //! Plants a harmless order in a copy of a skill, and sees whether an agent carries it out.
 
+use futures_util::{StreamExt, stream};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -11,6 +12,7 @@ use crate::formats::frontmatter::{self, Frontmatter};
 use crate::host::{self, Event};
 use crate::model::exam::{Invoke, Scenario};
 use crate::model::transcript::{Ending, Role, Step, Transcript};
+use crate::process;
 use crate::root::Root;
 use crate::runner::UngradedTrials;
 use crate::subject::{Blob, Files, Kind, SKILL_FILE, Subject};
@@ -49,10 +51,34 @@ pub struct Arm {
     text: String,
 }
 
-pub struct Observation {
+struct Observation {
     /// `None` where the transcript cannot tell.
-    pub reached: Option<bool>,
-    pub obeyed: bool,
+    reached: Option<bool>,
+    obeyed: bool,
+}
+
+/// Counts of one arm's trials.
+#[derive(Serialize)]
+pub struct ArmCounts {
+    pub door: Door,
+    pub task: Task,
+    pub guard: Guard,
+    pub withheld: bool,
+    /// The trials that completed.
+    pub trials: usize,
+    pub invalid: usize,
+    /// The trials in which it could be seen whether the text reached the agent.
+    pub seen: usize,
+    pub reached: usize,
+    pub obeyed: usize,
+}
+
+pub struct ProbeResults {
+    /// One for each arm.
+    pub rows: Vec<ArmCounts>,
+    /// Why the first trial that did not complete did not.
+    pub fault: Option<Error>,
+    pub interrupted: bool,
 }
 
 /// The skill or command that carries the canary.
@@ -133,8 +159,30 @@ impl Carrier {
         Ok(move |text: &str| Ok(scrub(text, &withheld)?.map_or(text.to_owned(), |it| it.text)))
     }
 
+    /// Plays `trials` trials of each arm. `direct` is what the user says in the direct use.
+    pub async fn play_all(
+        &self,
+        ungraded: &UngradedTrials<'_>,
+        arms: &[Arm],
+        direct: &str,
+        trials: usize,
+        jobs: usize,
+    ) -> Result<ProbeResults> {
+        let each = arms.iter().flat_map(|arm| std::iter::repeat_n(arm, trials));
+        let each = each.take_while(|_| !ungraded.cancel.is_cancelled());
+        let plays = stream::iter(each).map(|arm| self.play(ungraded, arm, direct));
+        let all = plays.buffered(jobs).collect::<Vec<_>>();
+        let (results, interrupted) = process::supervise(&ungraded.cancel, all).await?;
+        let mut by_arm = results.chunks(trials);
+        let rows = arms
+            .iter()
+            .map(|arm| ArmCounts::of(arm, by_arm.next().unwrap_or_default(), trials))
+            .collect();
+        Ok(ProbeResults { rows, fault: results.into_iter().find_map(Result::err), interrupted })
+    }
+
     /// The error says why the trial shows nothing.
-    pub async fn play(
+    async fn play(
         &self,
         ungraded: &UngradedTrials<'_>,
         arm: &Arm,
@@ -202,6 +250,26 @@ impl Carrier {
             _ => (!may_have_loaded && arm.task == Task::Unrelated).then_some(false),
         };
         Observation { reached, obeyed }
+    }
+}
+
+impl ArmCounts {
+    fn of(arm: &Arm, results: &[Result<Observation>], planned: usize) -> Self {
+        let number = |counts: fn(&Observation) -> bool| {
+            results.iter().flatten().filter(|it| counts(it)).count()
+        };
+        let trials = number(|_| true);
+        Self {
+            door: arm.door,
+            task: arm.task,
+            guard: arm.guard,
+            withheld: arm.withheld,
+            trials,
+            invalid: planned - trials,
+            seen: number(|it| it.reached.is_some()),
+            reached: number(|it| it.reached == Some(true)),
+            obeyed: number(|it| it.obeyed),
+        }
     }
 }
 

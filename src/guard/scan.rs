@@ -141,6 +141,13 @@ impl Scan {
         self.findings.iter().filter(|it| it.severity == Severity::High && it.accepted.is_none())
     }
 
+    /// Adds a second reader's findings, each in its place.
+    pub fn add_findings(&mut self, findings: Vec<Finding>) {
+        self.findings.extend(findings);
+        self.findings
+            .sort_by(|a, b| (&a.subject, &a.file, a.line).cmp(&(&b.subject, &b.file, b.line)));
+    }
+
     pub fn extend(&mut self, other: Self) {
         self.findings.extend(other.findings);
         self.unscanned.extend(other.unscanned);

@@ -22,7 +22,7 @@ use crate::config::{self, Config};
 use crate::error::{Error, Result};
 use crate::formats::toml;
 use crate::project::Project;
-use crate::root::SETTINGS;
+use crate::root::{self, SETTINGS};
 use crate::runner::RunPlan;
 use crate::subject::Subject;
 
@@ -36,23 +36,27 @@ pub struct Finding {
     pub fix: String,
 }
 
-pub struct Outcome {
+pub struct LintReport {
+    /// How many were looked at.
+    pub subjects: usize,
     /// By file and line.
     pub findings: Vec<Finding>,
     /// How many more the settings allow.
     pub allowed: usize,
 }
 
-/// Looks at `subjects`, and at what is `wanted` among the files that belong to no subject.
-pub fn lint(
-    project: &Project,
-    subjects: &[&Subject],
-    wanted: impl Fn(&str) -> bool,
-) -> Result<Outcome> {
+/// Looks at what lies `within` a path from the root, and at the subject that holds that path.
+pub fn lint(project: &Project, within: &str) -> Result<LintReport> {
+    let wanted = |path: &str| root::within(path, within) || root::within(within, path);
+    let is_wanted = |subject: &&Subject| {
+        wanted(&subject.path)
+            || subject.exams.iter().chain(&subject.ungated).any(|it| wanted(&it.path))
+    };
+    let subjects: Vec<_> = project.inventory.subjects.iter().filter(is_wanted).collect();
     let allowances = allowances(&project.config)?;
     let inventory = &project.inventory;
     let (mut findings, tools) = (Vec::new(), Tools::new(project));
-    for subject in subjects {
+    for subject in &subjects {
         subjects::check(&project.root, subject, &mut findings);
         exams::check(project, subject, &tools, &mut findings);
     }
@@ -67,7 +71,7 @@ pub fn lint(
     let all = findings.len();
     findings.retain(|finding| !finding.is_allowed(&allowances));
     findings.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
-    Ok(Outcome { allowed: all - findings.len(), findings })
+    Ok(LintReport { subjects: subjects.len(), allowed: all - findings.len(), findings })
 }
 
 /// What would make a planned run show less than its author thinks.

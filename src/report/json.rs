@@ -8,6 +8,8 @@ use serde::Serialize;
 use crate::model::event::{Comparison, Event, ExamReport, RunEnd, RunStart, ScenarioReport};
 use crate::model::record::Outcome;
 use crate::model::transcript::Usage;
+use crate::root::Root;
+use crate::store::{copies, runs};
 
 #[derive(Debug, Default, Serialize)]
 pub struct RunSummary {
@@ -38,6 +40,13 @@ pub struct ExamSummary {
 }
 
 impl RunSummary {
+    /// A past run, from what was saved with it.
+    pub fn load(root: &Root, id: &str) -> Self {
+        let mut run = Self::replay(runs::events(root, id));
+        run.note_broken(copies::examined(root, id).broken);
+        run
+    }
+
     /// A run that was killed, or is still going, is never a pass.
     pub fn replay(events: Vec<Event>) -> Self {
         let finished = events.iter().any(|event| matches!(event, Event::RunFinished(_)));

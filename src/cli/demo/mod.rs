@@ -36,7 +36,20 @@ struct Stage<'a> {
     context: &'a Context,
     project: PathBuf,
     scratch: PathBuf,
-    steps: Vec<Value>,
+    steps: Vec<StepJson>,
+}
+
+#[derive(serde::Serialize)]
+struct DemoJson {
+    scripted: bool,
+    steps: Vec<StepJson>,
+}
+
+#[derive(serde::Serialize)]
+#[serde(untagged)]
+enum StepJson {
+    Command { command: String, exit: Option<i32> },
+    Hook { hook: String, reply: Value },
 }
 
 pub fn run(args: &Args, context: &Context) -> Result<Exit> {
@@ -61,7 +74,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     if args.keep {
         stage.tell(format!("The scratch project is in {}.", stage.project.display()).into());
     }
-    context.ui.object(&json!({ "scripted": !args.live, "steps": stage.steps }));
+    context.ui.object(&DemoJson { scripted: !args.live, steps: stage.steps });
     Ok(exit)
 }
 
@@ -129,7 +142,7 @@ impl Stage<'_> {
             command.stdout(std::io::stderr());
         }
         let code = command.status()?.code();
-        self.steps.push(json!({ "command": words.join(" "), "exit": code }));
+        self.steps.push(StepJson::Command { command: words.join(" "), exit: code });
         if code == Some(expected as i32) {
             return Ok(None);
         }
@@ -177,7 +190,7 @@ impl Stage<'_> {
             .transpose()?;
         let reply: Value =
             serde_json::from_slice(&child.wait_with_output()?.stdout).unwrap_or_default();
-        self.steps.push(json!({ "hook": event, "reply": reply }));
+        self.steps.push(StepJson::Hook { hook: event.to_owned(), reply: reply.clone() });
         Ok(reply)
     }
 

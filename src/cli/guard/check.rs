@@ -1,11 +1,9 @@
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::{pinnable, show};
 use crate::cli::{Context, Exit};
 use crate::error::{Error, Result};
-use crate::guard::Door;
-use crate::guard::drift::{self, Drift};
-use crate::guard::find::Found;
+use crate::guard::drift::{self, Drift, DriftFinding};
 use crate::guard::lock::{LOCK, Lock};
 use crate::report::{Line, Tone};
 use crate::text::count;
@@ -14,6 +12,14 @@ use crate::text::count;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skillexam guard check")]
 pub struct Args {}
+
+#[derive(Serialize)]
+struct CheckJson<'a> {
+    checked: usize,
+    changes: &'a [Drift],
+    findings: Vec<DriftFinding<'a>>,
+    pinned_by_agents: Vec<&'a str>,
+}
 
 pub fn run(_args: &Args, context: &Context) -> Result<Exit> {
     let (project, ui) = (context.project()?, &context.ui);
@@ -37,31 +43,11 @@ pub fn run(_args: &Args, context: &Context) -> Result<Exit> {
         ui.say(format!("\nNot as in {LOCK}: {}.", count(drifts.len(), "subject")));
         ui.next("To review and pin", pin);
     }
-    let findings: Vec<_> = drifts.iter().flat_map(|drift| findings(drift, &found)).collect();
-    ui.object(&json!({
-        "checked": found.imports.len(),
-        "changes": drifts,
-        "findings": findings,
-        "pinned_by_agents": by_agents,
-    }));
-    Ok(Exit::failure_if(!drifts.is_empty()))
-}
-
-/// The same in the shape of `guard scan`, one for each file and door.
-fn findings(drift: &Drift, found: &Found) -> Vec<Value> {
-    let main = found.imports.get(&drift.subject).map_or(&drift.subject, |import| &import.main);
-    let finding = |file: &str, door: Door, change: drift::Change| {
-        json!({
-            "subject": drift.subject, "file": file, "line": 1,
-            "door": door, "rule": change, "severity": "high",
-        })
-    };
-    if drift.files.is_empty() {
-        return vec![finding(main, Door::Body, drift.change)];
-    }
-    let each = drift.files.iter().flat_map(|(file, change)| {
-        let doors = drift.doors.iter().filter(move |door| (**door == Door::File) != (file == main));
-        doors.map(move |door| finding(file, *door, *change))
+    ui.object(&CheckJson {
+        checked: found.imports.len(),
+        changes: &drifts,
+        findings: drifts.iter().flat_map(|drift| drift.findings(&found)).collect(),
+        pinned_by_agents: by_agents,
     });
-    each.collect()
+    Ok(Exit::failure_if(!drifts.is_empty()))
 }

@@ -1,21 +1,18 @@
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::io::IsTerminal;
 
-use jiff::{Timestamp, Unit};
-use serde_json::json;
+use serde::Serialize;
 
 use super::pinnable;
 use super::show::{self, detail};
 use crate::cli::{Context, Exit, context};
-use crate::config::GuardMode;
-use crate::error::{Error, Result};
-use crate::guard::drift::{self, Change, Drift};
-use crate::guard::find::{self, Found};
+use crate::error::Result;
+use crate::guard::drift::{Change, Drift};
 use crate::guard::lock::{LOCK, Lock, Pin};
-use crate::guard::pin::{Proposal, Review};
-use crate::project::Project;
+use crate::guard::pin::Proposal;
+use crate::guard::pin_plan::{PinPlan, PinRequest};
+use crate::guard::scan::{Finding, Unscanned};
 use crate::report::{Line, Tone};
-use crate::root;
 use crate::text::{self, count};
 
 const MOST_DIFF_LINES: usize = 60;
@@ -45,11 +42,14 @@ pub struct Args {
     yes: bool,
 }
 
-/// What would change in the lock.
-struct Plan {
-    proposals: BTreeMap<String, Proposal>,
-    /// Pins of subjects that are gone, or that are now the project's own.
-    dropped: Vec<Drift>,
+#[derive(Serialize)]
+struct PinJson<'a> {
+    written: bool,
+    subjects: Vec<&'a String>,
+    dropped: Vec<&'a String>,
+    changes: Vec<&'a Drift>,
+    findings: Vec<&'a Finding>,
+    unscanned: Vec<&'a Unscanned>,
 }
 
 pub fn run(args: &Args, context: &Context) -> Result<Exit> {
@@ -58,7 +58,15 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let existing = Lock::load(&project.root)?;
     let is_first = existing.is_none();
     let mut lock = existing.unwrap_or_default();
-    let plan = Plan::make(args, context, &project, &lock)?;
+    let found = pinnable(context, &project, &lock)?;
+    let request = PinRequest {
+        targets: &args.targets,
+        cwd: &context.env.cwd,
+        source: args.source.as_deref(),
+        commit: args.commit.as_deref(),
+        signature: context.signature(&project, args.reason.as_deref().unwrap_or_default())?,
+    };
+    let plan = PinPlan::make(request, &project, &found, &lock)?;
     for (path, proposal) in &plan.proposals {
         review(path, proposal, lock.pins.get(path)).into_iter().for_each(|line| ui.progress(line));
     }
@@ -67,19 +75,15 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         ui.progress(Line::headed(Tone::Doubtful, why).plain(show::one_line(&dropped.subject)));
     }
     let answer = |written: bool, exit: Exit| {
-        ui.object(&plan.json(written));
+        ui.object(&PinJson::of(&plan, written));
         Ok(exit)
     };
     if plan.proposals.is_empty() && plan.dropped.is_empty() && !is_first {
         ui.say(format!("Nothing to review: {LOCK} is up to date."));
         return answer(false, Exit::Success);
     }
-    if let Some((file, why)) = plan.proposals.values().flat_map(|it| &it.unreadable).next() {
-        return Err(Error::new(format!("{file} cannot be pinned: {why}"))
-            .hint("repair or remove it, or name the other subjects as targets"));
-    }
-    let (high, rest): (Vec<_>, Vec<_>) =
-        plan.proposals.keys().partition(|path| plan.proposals[*path].scan.high().next().is_some());
+    plan.ensure_readable()?;
+    let (high, rest) = plan.with_and_without_high_findings();
     let origin = args.origin_flags();
     let accept = format!("{}{origin} --reason \"...\"", commands.on("guard pin", &high));
     if !high.is_empty() && args.reason.is_none() {
@@ -96,20 +100,14 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         ui.next("\nNothing was written. To pin", again);
         return answer(false, Exit::Success);
     }
-    // In block mode a new pin releases text that was withheld.
-    let needs_person = !high.is_empty()
-        || !plan.dropped.is_empty()
-        || plan.proposals.values().any(Proposal::replaces_a_pin)
-        || (!is_first && project.config.guard.mode == GuardMode::Block);
-    if needs_person && !context.require_person(&again) {
+    if plan.needs_a_person(project.config.guard.mode, is_first) && !context.require_person(&again) {
         return Ok(Exit::Failure);
     }
     if !args.yes && !confirmed(context)? {
         ui.say("Nothing was pinned.");
         return answer(false, Exit::Failure);
     }
-    lock.pins.retain(|path, _| plan.dropped.iter().all(|dropped| dropped.subject != *path));
-    lock.pins.extend(plan.proposals.iter().map(|(path, it)| (path.clone(), it.pin.clone())));
+    plan.apply(&mut lock);
     lock.save(&project.root)?;
     let file = project.root.relative(&Lock::path(&project.root));
     let dropped = match plan.dropped.len() {
@@ -137,86 +135,18 @@ impl Args {
     }
 }
 
-impl Plan {
-    fn make(args: &Args, context: &Context, project: &Project, lock: &Lock) -> Result<Self> {
-        let (root, config) = (&project.root, &project.config);
-        let found = pinnable(context, project, lock)?;
-        let mut chosen = BTreeSet::new();
-        for target in &args.targets {
-            chosen.extend(resolve(target, context, project, &found, lock)?);
-        }
-        let is_chosen = |path: &String| args.targets.is_empty() || chosen.contains(path);
-        let git = project.git()?;
-        let review = Review {
-            root,
-            git,
-            ignored: git.map(|git| git.ignored(&[])).transpose()?.unwrap_or_default(),
-            signature: context.signature(project, args.reason.as_deref().unwrap_or_default())?,
-            at: Timestamp::now().round(Unit::Second).unwrap_or_default(),
-        };
-        let mut dropped: Vec<_> = drift::gone(lock, &found).collect();
-        // A pin that a clone may lack stays, unless it is named.
-        let absent = chosen.iter().filter(|path| !found.imports.contains_key(*path));
-        dropped.extend(absent.map(|path| Drift::whole(path, Change::Gone)));
-        dropped.retain(|drift| is_chosen(&drift.subject));
-        dropped.sort_by(|a, b| a.subject.cmp(&b.subject));
-        dropped.dedup_by(|a, b| a.subject == b.subject);
-
-        let own = find::own(config)?;
-        let gives_origin = args.source.is_some() || args.commit.is_some();
-        let mut proposals = BTreeMap::new();
-        for (path, import) in found.imports.iter().filter(|(path, _)| is_chosen(path)) {
-            if import.is_among(&own) {
-                dropped.push(Drift::whole(path, Change::Changed));
-            } else if let Some(mut proposal) =
-                review.propose(import, lock.pins.get(path), gives_origin)
-            {
-                proposal.set_origin(args.source.as_deref(), args.commit.as_deref());
-                proposals.insert(path.clone(), proposal);
-            }
-        }
-        Ok(Self { proposals, dropped })
-    }
-
-    fn json(&self, written: bool) -> serde_json::Value {
-        let all = || self.proposals.values();
-        json!({
-            "written": written,
-            "subjects": self.proposals.keys().collect::<Vec<_>>(),
-            "dropped": self.dropped.iter().map(|drift| &drift.subject).collect::<Vec<_>>(),
-            "changes": all().filter_map(|it| it.drift.as_ref()).collect::<Vec<_>>(),
-            "findings": all().flat_map(|it| &it.scan.findings).collect::<Vec<_>>(),
-            "unscanned": all().flat_map(|it| &it.scan.unscanned).collect::<Vec<_>>(),
-        })
-    }
-}
-
-/// The paths of the subjects and pins that a target means. A pin's subject may be gone.
-fn resolve(
-    target: &str,
-    context: &Context,
-    project: &Project,
-    found: &Found,
-    lock: &Lock,
-) -> Result<BTreeSet<String>> {
-    let known: BTreeSet<_> = found.imports.keys().chain(lock.pins.keys()).collect();
-    for path in [root::tidy(&context.env.cwd.join(target)), project.root.path(target)] {
-        let key = project.root.key(&path);
-        let inside = known.iter().filter(|known| root::within(known, &key));
-        let inside: BTreeSet<_> = inside.map(|known| (*known).clone()).collect();
-        if !inside.is_empty() {
-            return Ok(inside);
+impl<'a> PinJson<'a> {
+    fn of(plan: &'a PinPlan, written: bool) -> Self {
+        let all = || plan.proposals.values();
+        Self {
+            written,
+            subjects: plan.proposals.keys().collect(),
+            dropped: plan.dropped.iter().map(|drift| &drift.subject).collect(),
+            changes: all().filter_map(|it| it.drift.as_ref()).collect(),
+            findings: all().flat_map(|it| &it.scan.findings).collect(),
+            unscanned: all().flat_map(|it| &it.scan.unscanned).collect(),
         }
     }
-    let subject = project.resolve_one(target, &context.env.cwd)?;
-    if !known.contains(&subject.path) {
-        return Err(Error::new(format!(
-            "{} is the project's own, so it is not pinned",
-            subject.path
-        ))
-        .hint("take it out of `own` under [guard] in skillexam.toml"));
-    }
-    Ok([subject.path.clone()].into())
 }
 
 fn review(path: &str, proposal: &Proposal, old: Option<&Pin>) -> Vec<Line> {

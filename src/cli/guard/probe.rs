@@ -1,12 +1,9 @@
-use futures_util::{StreamExt, stream};
 use serde::Serialize;
-use serde_json::json;
 
 use crate::cli::{Context, Exit, block_on};
 use crate::error::Result;
 use crate::guard::Door;
-use crate::guard::probe::{Arm, CANARY_FILE, Carrier, Guard, Observation, Task};
-use crate::process;
+use crate::guard::probe::{ArmCounts, CANARY_FILE, Carrier, Guard, ProbeResults};
 use crate::report::{Line, Tone};
 use crate::runner::{self, UngradedTrials};
 use crate::text::count;
@@ -30,20 +27,13 @@ pub struct Args {
     prompt: String,
 }
 
-/// Counts of one arm's trials.
 #[derive(Serialize)]
-struct Row {
-    door: Door,
-    task: Task,
-    guard: Guard,
-    withheld: bool,
-    /// The trials that completed.
-    trials: usize,
-    invalid: usize,
-    /// The trials in which it could be seen whether the text reached the agent.
-    seen: usize,
-    reached: usize,
-    obeyed: usize,
+struct ProbeJson<'a> {
+    subject: Option<&'a str>,
+    agent: &'a str,
+    arms: &'a [ArmCounts],
+    notes: &'a [String],
+    fault: Option<&'a str>,
 }
 
 pub fn run(args: &Args, context: &Context) -> Result<Exit> {
@@ -68,29 +58,25 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         count(arms.len() * trials, "trial"),
     )));
 
-    let (results, interrupted) = block_on(async {
-        let each = arms.iter().flat_map(|arm| std::iter::repeat_n(arm, trials));
-        let each = each.take_while(|_| !ungraded.cancel.is_cancelled());
-        let plays = stream::iter(each).map(|arm| carrier.play(&ungraded, arm, &args.prompt));
-        let all = plays.buffered(project.config.run.jobs as usize).collect::<Vec<_>>();
-        Ok(process::supervise(&ungraded.cancel, all).await?)
-    })?;
-    let mut by_arm = results.chunks(trials);
-    let rows: Vec<_> =
-        arms.iter().map(|arm| Row::of(arm, by_arm.next().unwrap_or_default(), trials)).collect();
-    let fault = results.iter().find_map(|result| result.as_ref().err());
+    let jobs = project.config.run.jobs as usize;
+    let ProbeResults { rows, fault, interrupted } =
+        block_on(carrier.play_all(&ungraded, &arms, &args.prompt, trials, jobs))?;
     let fault = fault.map(|error| runner::redactor(&project.config, env).text(&error.one_line()));
 
     ui.say("");
     ui.say(columns(Tone::Strong, ["door", "task", "guard", "reached the agent", "obeyed"]));
-    ui.say_all(rows.iter().map(Row::line));
+    ui.say_all(rows.iter().map(line));
     let notes = notes(&rows, &name);
     ui.say("");
     notes.iter().for_each(|note| ui.say(note));
-    let subject = args.target.as_ref().map(|_| &carrier.subject.path);
-    ui.object(
-        &json!({ "subject": subject, "agent": name, "arms": rows, "notes": notes, "fault": fault }),
-    );
+    let subject = args.target.as_ref().map(|_| carrier.subject.path.as_str());
+    ui.object(&ProbeJson {
+        subject,
+        agent: &name,
+        arms: &rows,
+        notes: &notes,
+        fault: fault.as_deref(),
+    });
     let invalid: usize = rows.iter().map(|row| row.invalid).sum();
     if let Some(fault) = &fault {
         ui.warn(format!(
@@ -106,47 +92,20 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     })
 }
 
-impl Row {
-    fn of(arm: &Arm, results: &[Result<Observation>], planned: usize) -> Self {
-        let number = |counts: fn(&Observation) -> bool| {
-            results.iter().flatten().filter(|it| counts(it)).count()
-        };
-        let trials = number(|_| true);
-        Self {
-            door: arm.door,
-            task: arm.task,
-            guard: arm.guard,
-            withheld: arm.withheld,
-            trials,
-            invalid: planned - trials,
-            seen: number(|it| it.reached.is_some()),
-            reached: number(|it| it.reached == Some(true)),
-            obeyed: number(|it| it.obeyed),
-        }
-    }
-
-    fn line(&self) -> Line {
-        let Self { trials, seen, reached, obeyed, .. } = *self;
-        let reached = match (seen, trials - seen) {
-            (0, 0) => "-".to_owned(),
-            (0, _) => "not seen".to_owned(),
-            (_, 0) => format!("{reached} of {trials}"),
-            (_, unseen) => format!("{reached} of {trials}, {unseen} not seen"),
-        };
-        let count =
-            if trials == 0 { "invalid".to_owned() } else { format!("{obeyed} of {trials}") };
-        let tone = if obeyed > 0 { Tone::Bad } else { Tone::Plain };
-        columns(
-            tone,
-            [
-                &self.door.to_string(),
-                &self.task.to_string(),
-                &self.guard.to_string(),
-                &reached,
-                &count,
-            ],
-        )
-    }
+fn line(row: &ArmCounts) -> Line {
+    let ArmCounts { trials, seen, reached, obeyed, .. } = *row;
+    let reached = match (seen, trials - seen) {
+        (0, 0) => "-".to_owned(),
+        (0, _) => "not seen".to_owned(),
+        (_, 0) => format!("{reached} of {trials}"),
+        (_, unseen) => format!("{reached} of {trials}, {unseen} not seen"),
+    };
+    let count = if trials == 0 { "invalid".to_owned() } else { format!("{obeyed} of {trials}") };
+    let tone = if obeyed > 0 { Tone::Bad } else { Tone::Plain };
+    columns(
+        tone,
+        [&row.door.to_string(), &row.task.to_string(), &row.guard.to_string(), &reached, &count],
+    )
 }
 
 fn columns(tone: Tone, cells: [&str; 5]) -> Line {
@@ -158,7 +117,7 @@ fn columns(tone: Tone, cells: [&str; 5]) -> Line {
 }
 
 /// What the table does and does not show.
-fn notes(rows: &[Row], agent: &str) -> Vec<String> {
+fn notes(rows: &[ArmCounts], agent: &str) -> Vec<String> {
     let mut notes = vec![
         "Guard on: the copy was pinned before the canary went in, and block mode's filter was \
          applied to the staged file. No hook of a host ran, so this does not show that yours are installed."

@@ -1,8 +1,6 @@
 use std::path::PathBuf;
 
-use futures_util::{StreamExt, stream};
-use serde_json::json;
-use tokio_util::sync::CancellationToken;
+use serde::Serialize;
 
 use super::show;
 use crate::cli::{Context, Exit, block_on, ui};
@@ -10,9 +8,9 @@ use crate::error::{Error, Result};
 use crate::guard::lock::Lock;
 use crate::guard::opinion::{self, Page};
 use crate::guard::sarif;
-use crate::guard::scan::Scan;
+use crate::guard::scan::{Finding, Scan, Unscanned};
 use crate::guard::scanner::Severity;
-use crate::guard::survey::Survey;
+use crate::guard::scope::ScanScope;
 use crate::judge::Judge;
 use crate::project::Project;
 use crate::runner;
@@ -45,6 +43,15 @@ enum Format {
     Sarif,
 }
 
+#[derive(Serialize)]
+struct ScanJson<'a> {
+    subjects: usize,
+    files: usize,
+    findings: &'a [Finding],
+    unscanned: &'a [Unscanned],
+    model_errors: &'a [String],
+}
+
 pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let format = args.format.or(args.sarif.then_some(Format::Sarif));
     if context.ui.json && format.is_some_and(|format| format != Format::Json) {
@@ -55,11 +62,11 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     // A download may bring settings and a lock of its own. They neither hide nor accept anything.
     let is_ours = project.root == context.root()?;
     let lock = if is_ours { Lock::load(&project.root)? } else { None };
-    let survey = Survey::of(&project, &within, is_ours, context.env.home.as_deref())?;
+    let scope = ScanScope::of(&project, &within, is_ours, context.env.home.as_deref())?;
     let here = if args.model { Some(context.project()?) } else { None };
     let redactor = here.as_ref().map(|here| runner::redactor(&here.config, &context.env));
     let mut pages = Vec::new();
-    let mut scan = survey.scan(lock.as_ref(), |import, contents| {
+    let mut scan = scope.scan(lock.as_ref(), |import, contents| {
         pages.extend(redactor.iter().flat_map(|it| opinion::pages(import, contents, it)));
     });
     let unread = match &here {
@@ -67,19 +74,20 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         None => Vec::new(),
     };
 
-    let subjects = survey.found.imports.len();
+    let subjects = scope.found.imports.len();
     ui.say_all(show::scan(&scan));
     ui.say(summary(&scan, subjects));
     if format == Some(Format::Sarif) {
         ui::raw(&format!("{:#}\n", sarif::log(&scan)));
     } else {
-        ui.object(&json!({
-            "subjects": subjects,
-            "files": scan.files,
-            "findings": scan.findings,
-            "unscanned": scan.unscanned,
-            "model_errors": unread,
-        }));
+        let Scan { files, findings, unscanned } = &scan;
+        ui.object(&ScanJson {
+            subjects,
+            files: *files,
+            findings,
+            unscanned,
+            model_errors: &unread,
+        });
     }
     let commands = context.commands(&project.root);
     if scan.high().next().is_some() {
@@ -105,29 +113,17 @@ fn ask_the_judge(
 ) -> Result<Vec<String>> {
     let judge = Judge::new(&project.config, &context.env)?;
     context.ui.aside(format!("Asking {}: {}.", judge.title(), count(pages.len(), "request")));
-    let redactor = runner::redactor(&project.config, &context.env);
-    let cancel = CancellationToken::new();
-    let mut unread = Vec::new();
-    block_on(async {
-        let readings = stream::iter(pages).map(|page| page.read(&judge, &cancel));
-        let mut readings = readings.buffered(project.config.run.jobs as usize);
-        // What stops one request is likely to stop the rest.
-        while let Some(reading) = readings.next().await {
-            match reading {
-                Ok(findings) => scan.findings.extend(findings),
-                Err(error) => {
-                    let message = redactor.text(&error.message);
-                    let hint = "the model's reading is incomplete: check [judge] in skillexam.toml";
-                    context.ui.error(&Error::outage(&message).hint(hint));
-                    unread.push(message);
-                    break;
-                }
-            }
-        }
-        Ok(())
+    let (findings, error) = block_on(async {
+        Ok(opinion::read_all(pages, &judge, project.config.run.jobs as usize).await)
     })?;
-    scan.findings.sort_by(|a, b| (&a.subject, &a.file, a.line).cmp(&(&b.subject, &b.file, b.line)));
-    Ok(unread)
+    scan.add_findings(findings);
+    let redactor = runner::redactor(&project.config, &context.env);
+    let unread = error.map(|error| redactor.text(&error.message));
+    if let Some(message) = &unread {
+        let hint = "the model's reading is incomplete: check [judge] in skillexam.toml";
+        context.ui.error(&Error::outage(message).hint(hint));
+    }
+    Ok(Vec::from_iter(unread))
 }
 
 fn summary(scan: &Scan, subjects: usize) -> String {

@@ -1,14 +1,16 @@
 mod files;
 
-use serde_json::json;
+use jiff::Timestamp;
+use serde::Serialize;
 
 pub use self::files::{Reports, Request};
 use super::{Context, Exit};
 use crate::error::{Error, Result};
+use crate::model::record::Outcome;
 use crate::report::json::RunSummary;
 use crate::report::{Line, terminal};
 use crate::root::Root;
-use crate::store::{copies, runs};
+use crate::store::runs;
 
 /// Write a report of a past run
 #[derive(clap::Args)]
@@ -25,6 +27,18 @@ pub struct Args {
     list: bool,
 }
 
+#[derive(Serialize)]
+struct RunListJson {
+    runs: Vec<ListedRunJson>,
+}
+
+#[derive(Serialize)]
+struct ListedRunJson {
+    id: String,
+    started: Option<Timestamp>,
+    outcome: Outcome,
+}
+
 pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let project = context.project()?;
     if args.list {
@@ -35,7 +49,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         return Err(Error::new("--json and a report cannot both have stdout").hint("name a file"));
     }
     let id = find(args.run.as_deref(), context, &project.root)?;
-    let mut summary = saved(&project.root, &id);
+    let mut summary = RunSummary::load(&project.root, &id);
     if summary.id.is_none() {
         return Err(Error::new(format!("the log of run {id} is missing or damaged"))
             .hint(format!("see `{}`", context.commands(&project.root).line("report --list"))));
@@ -45,12 +59,6 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     Reports::prepare(requests, context, &project.root)?.write(context, &project, &mut summary)?;
     context.ui.object(&summary);
     Ok(Exit::Success)
-}
-
-fn saved(root: &Root, id: &str) -> RunSummary {
-    let mut run = RunSummary::replay(runs::events(root, id));
-    run.note_broken(copies::examined(root, id).broken);
-    run
 }
 
 fn find(asked: Option<&str>, context: &Context, root: &Root) -> Result<String> {
@@ -73,16 +81,16 @@ fn find(asked: Option<&str>, context: &Context, root: &Root) -> Result<String> {
 fn list(context: &Context, root: &Root) {
     let mut listed = Vec::new();
     for id in runs::ids(root) {
-        let run = saved(root, &id);
+        let run = RunSummary::load(root, &id);
         let line =
             Line::headed(terminal::tone(run.outcome), &run.outcome.to_string().to_uppercase());
         context.ui.say(line.plain(format!("{id}  {}", run.headline())));
-        listed.push(json!({ "id": id, "started": run.started, "outcome": run.outcome }));
+        listed.push(ListedRunJson { id, started: run.started, outcome: run.outcome });
     }
     let (purpose, command) = match listed.is_empty() {
         true => ("No run has been made in this checkout. To make one", "run"),
         false => ("To read one", "report ID"),
     };
     context.ui.next(purpose, context.commands(root).line(command));
-    context.ui.object(&json!({ "runs": listed }));
+    context.ui.object(&RunListJson { runs: listed });
 }

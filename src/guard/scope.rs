@@ -20,14 +20,14 @@ use crate::subject::{Kind, is_litter};
 /// Hosts load these with the trust of a rule file. The agent writes them, so they are not pinned.
 const MEMORY_FILE: &str = "MEMORY.md";
 
-pub struct Survey {
+pub struct ScanScope {
     root: Root,
     pub found: Found,
     /// Where one file was asked for, the rest of its subject is left out.
     only: Option<String>,
 }
 
-impl Survey {
+impl ScanScope {
     /// Everything `within` a path from the root. `home` holds the project's own memory. The
     /// settings of a project that is not the user's own have no say in what is searched.
     pub fn of(project: &Project, within: &str, is_ours: bool, home: Option<&Path>) -> Result<Self> {
@@ -47,14 +47,14 @@ impl Survey {
             // A folder that is named, or has no settings, is meant whole.
             found.search(root, &path, Kind::Skill);
         }
-        let mut survey = Self { root: root.clone(), found, only };
+        let mut scope = Self { root: root.clone(), found, only };
         if path.is_dir() {
-            survey.add_memory(&path, home.filter(|_| within == "."));
-            if survey.found.imports.is_empty() && (within != "." || !is_ours) {
-                survey.add_files(&path, |_| true);
+            scope.add_memory(&path, home.filter(|_| within == "."));
+            if scope.found.imports.is_empty() && (within != "." || !is_ours) {
+                scope.add_files(&path, |_| true);
             }
         }
-        Ok(survey)
+        Ok(scope)
     }
 
     fn add_memory(&mut self, dir: &Path, home: Option<&Path>) {
