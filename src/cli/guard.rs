@@ -7,7 +7,7 @@ mod show;
 use super::{Context, Exit};
 use crate::error::Result;
 use crate::guard::drift;
-use crate::guard::find::Found;
+use crate::guard::find::FoundImports;
 use crate::guard::lock::Lock;
 use crate::project::Project;
 
@@ -18,11 +18,11 @@ use crate::project::Project;
 )]
 pub struct Args {
     #[command(subcommand)]
-    command: Command,
+    command: GuardCommand,
 }
 
 #[derive(clap::Subcommand)]
-enum Command {
+enum GuardCommand {
     Scan(scan::Args),
     Pin(pin::Args),
     Check(check::Args),
@@ -31,16 +31,16 @@ enum Command {
 
 pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     match &args.command {
-        Command::Scan(args) => scan::run(args, context),
-        Command::Probe(args) => probe::run(args, context),
-        Command::Pin(args) => pin::run(args, context),
-        Command::Check(args) => check::run(args, context),
+        GuardCommand::Scan(args) => scan::run(args, context),
+        GuardCommand::Probe(args) => probe::run(args, context),
+        GuardCommand::Pin(args) => pin::run(args, context),
+        GuardCommand::Check(args) => check::run(args, context),
     }
 }
 
 /// What the lock answers for, with a warning for each place that could not be searched.
-fn pinnable(context: &Context, project: &Project, lock: &Lock) -> Result<Found> {
-    let mut found = Found::everywhere(&project.root, &project.config)?;
+fn pinnable(context: &Context, project: &Project, lock: &Lock) -> Result<FoundImports> {
+    let mut found = FoundImports::everywhere(&project.root, &project.config)?;
     drift::narrow(&project.root, &project.config, lock, &mut found)?;
     for (path, why) in &found.unreadable {
         context.ui.warn(format!("{path} was not searched: {why}"));

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{Context, Exit};
 use crate::error::Result;
-use crate::lint::{self, Finding, LintReport, Severity};
+use crate::lint::{self, LintFinding, LintReport, LintSeverity};
 use crate::report::{Line, Tone};
 use crate::text::count;
 
@@ -25,7 +25,7 @@ struct LintJson {
     errors: usize,
     warnings: usize,
     allowed: usize,
-    findings: Vec<Finding>,
+    findings: Vec<LintFinding>,
 }
 
 pub fn run(args: &Args, context: &Context) -> Result<Exit> {
@@ -41,7 +41,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let LintReport { subjects, findings, allowed } = lint::lint(&project, &within)?;
 
     findings.iter().for_each(|finding| ui.say_all(lines(finding)));
-    let errors = findings.iter().filter(|finding| finding.severity == Severity::Error).count();
+    let errors = findings.iter().filter(|finding| finding.severity == LintSeverity::Error).count();
     let warnings = findings.len() - errors;
     ui.say(format!(
         "Checked {}: {}, {}{}.",
@@ -57,10 +57,10 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     Ok(Exit::failure_if(errors > 0 || (args.strict && warnings > 0)))
 }
 
-fn lines(finding: &Finding) -> [Line; 4] {
+fn lines(finding: &LintFinding) -> [Line; 4] {
     let tone = match finding.severity {
-        Severity::Error => Tone::Bad,
-        Severity::Warning => Tone::Doubtful,
+        LintSeverity::Error => Tone::Bad,
+        LintSeverity::Warning => Tone::Doubtful,
     };
     [
         Line::of(tone, format!("{}[{}]: ", finding.severity, finding.rule))

@@ -12,11 +12,11 @@ use crate::model::exam::Exam;
 #[command(after_help = "Examples:\n  skillexam schema exam > exam.schema.json\n  skillexam schema")]
 pub struct Args {
     /// The default is both, in one object
-    file: Option<File>,
+    file: Option<SchemaOf>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum File {
+enum SchemaOf {
     Exam,
     Settings,
 }
@@ -24,8 +24,8 @@ enum File {
 pub fn run(args: &Args, _context: &Context) -> Result<Exit> {
     let (exam, settings) = (of::<Exam>("A skillexam exam"), of::<Config>("skillexam.toml"));
     let printed = match args.file {
-        Some(File::Exam) => exam,
-        Some(File::Settings) => settings,
+        Some(SchemaOf::Exam) => exam,
+        Some(SchemaOf::Settings) => settings,
         None => json!({ "schema": 1, "exam": exam, "settings": settings }),
     };
     ui::raw(&format!("{printed:#}\n"));

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use jiff::civil::{self, DateTime, Time};
 use regex::{Captures, Regex};
 
-use super::xml::{Attributes, Node, Part};
+use super::xml::{Attributes, Node, XmlPart};
 use super::{Read, damaged, within_limit};
 
 const MOST_ROWS: usize = 1 << 20;
@@ -39,7 +39,7 @@ struct Cell {
 }
 
 impl Workbook {
-    pub fn read_strings(&mut self, part: &Part) -> Read<()> {
+    pub fn read_strings(&mut self, part: &XmlPart) -> Read<()> {
         let mut string = String::new();
         part.walk(|node| {
             match node {
@@ -51,7 +51,7 @@ impl Workbook {
         })
     }
 
-    pub fn read_styles(&mut self, part: &Part) -> Read<()> {
+    pub fn read_styles(&mut self, part: &XmlPart) -> Read<()> {
         let (mut own_formats, mut in_cell_styles) = (HashMap::new(), false);
         part.walk(|node| {
             match node {
@@ -75,7 +75,7 @@ impl Workbook {
     }
 
     /// The grid, and below it the sheet's headers and footers.
-    pub fn text_of(&self, sheet: &Part) -> Read<String> {
+    pub fn text_of(&self, sheet: &XmlPart) -> Read<String> {
         let (mut text, mut margins) = (String::new(), String::new());
         let (mut cell, mut row, mut column) = (Cell::default(), 0, 0);
         // Gaps are filled only when something follows them: a sheet may format a million empty cells.

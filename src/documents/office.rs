@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::cells::Workbook;
 use super::package::{Link, Package};
-use super::xml::{Node, Part};
+use super::xml::{Node, XmlPart};
 use super::{Document, Read, damaged, prose};
 
 /// What is read along with the body, a sheet or a slide: each kind of link, with our word for it.
@@ -24,7 +24,7 @@ const ATTACHED: &[(&str, &str)] = &[
     ("threadedComment", "comments"),
 ];
 
-struct Reader<'a> {
+struct OfficeReader<'a> {
     package: Package<'a>,
     document: Document,
     /// The parts read so far, so that a cycle of links ends.
@@ -35,7 +35,7 @@ pub fn read(bytes: &[u8]) -> Read<Document> {
     let mut package = Package::open(bytes)?;
     let main = package.links("")?.into_iter().find(|link| link.kind == "officeDocument");
     let main = package.part(&main.ok_or_else(|| damaged("it names no main part"))?.target)?;
-    let mut reader = Reader { package, document: Document::default(), seen: HashSet::new() };
+    let mut reader = OfficeReader { package, document: Document::default(), seen: HashSet::new() };
     match root_of(&main)?.as_str() {
         "document" => reader.add(None, prose::text_of(&main)?, &main)?,
         "workbook" => reader.add_sheets(&main)?,
@@ -45,8 +45,8 @@ pub fn read(bytes: &[u8]) -> Read<Document> {
     Ok(reader.document)
 }
 
-impl Reader<'_> {
-    fn add_sheets(&mut self, main: &Part) -> Read<()> {
+impl OfficeReader<'_> {
+    fn add_sheets(&mut self, main: &XmlPart) -> Read<()> {
         let links = self.package.links(&main.name)?;
         let mut workbook = Workbook::default();
         let from_1904 =
@@ -72,7 +72,7 @@ impl Reader<'_> {
     }
 
     /// In the order in which they are shown, which need not be that of their files' names.
-    fn add_slides(&mut self, main: &Part) -> Read<()> {
+    fn add_slides(&mut self, main: &XmlPart) -> Read<()> {
         let links = self.package.links(&main.name)?;
         let targets = by_id(&links);
         let mut ids = main.each("sldId", |it| it.link())?;
@@ -86,12 +86,12 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn linked(&mut self, targets: &HashMap<&str, &str>, id: &str, label: &str) -> Read<Part> {
+    fn linked(&mut self, targets: &HashMap<&str, &str>, id: &str, label: &str) -> Read<XmlPart> {
         self.package.part(targets.get(id).ok_or_else(|| damaged(format!("{label} is missing")))?)
     }
 
     /// Adds the text of `part`, and then that of whatever is attached to it.
-    fn add(&mut self, label: Option<String>, text: String, part: &Part) -> Read<()> {
+    fn add(&mut self, label: Option<String>, text: String, part: &XmlPart) -> Read<()> {
         self.document.add(label, text)?;
         let (mut waiting, mut addresses) = (vec![part.name.clone()], Vec::new());
         while let Some(from) = waiting.pop() {
@@ -126,7 +126,7 @@ fn by_id(links: &[Link]) -> HashMap<&str, &str> {
     links.iter().map(|link| (link.id.as_str(), link.target.as_str())).collect()
 }
 
-fn root_of(part: &Part) -> Read<String> {
+fn root_of(part: &XmlPart) -> Read<String> {
     let mut root = None;
     part.walk(|node| {
         if let Node::Open(name, _) = node {

@@ -5,7 +5,7 @@ use std::io::{Cursor, Read as _};
 
 use zip::ZipArchive;
 
-use super::xml::Part;
+use super::xml::XmlPart;
 use super::{OFFICE_LIMIT, Read, damaged, plain, within_limit};
 
 /// How a file starts that has a password, or the format from before 2007.
@@ -39,7 +39,7 @@ impl<'a> Package<'a> {
         Ok(Self { entries: entries.collect(), archive, unpacked: 0 })
     }
 
-    pub fn part(&mut self, name: &str) -> Read<Part> {
+    pub fn part(&mut self, name: &str) -> Read<XmlPart> {
         let broken = |why: &dyn std::fmt::Display| damaged(format!("{name}: {why}"));
         let index = self.entries.get(&name.to_lowercase());
         let index = *index.ok_or_else(|| damaged(format!("it has no {name}")))?;
@@ -51,7 +51,7 @@ impl<'a> Package<'a> {
         self.unpacked += bytes.len();
         within_limit(self.unpacked)?;
         let source = plain::decode(&bytes).ok_or_else(|| broken(&"it is not XML"))?;
-        Ok(Part { name: name.to_owned(), source })
+        Ok(XmlPart { name: name.to_owned(), source })
     }
 
     /// The links from a part, or with an empty name those from the package itself.

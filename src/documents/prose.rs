@@ -2,9 +2,9 @@
 //! each row a line with tabs between its cells.
 
 use super::Read;
-use super::xml::{Node, Part};
+use super::xml::{Node, XmlPart};
 
-pub fn text_of(part: &Part) -> Read<String> {
+pub fn text_of(part: &XmlPart) -> Read<String> {
     let mut text = String::new();
     let mut open_cells = 0_usize;
     part.walk(|node| {

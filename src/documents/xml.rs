@@ -6,7 +6,7 @@ use quick_xml::{Reader, XmlVersion};
 use super::{Read, damaged};
 
 /// One XML file of a package.
-pub struct Part {
+pub struct XmlPart {
     pub name: String,
     pub source: String,
 }
@@ -25,7 +25,7 @@ pub struct Attributes<'a>(&'a BytesStart<'a>);
 const UNSEEN: &[&str] = &["Fallback", "del", "moveFrom", "tabs", "tabLst", "rPh", "rt", "fld"];
 const DEEPEST: usize = 1000;
 
-impl Part {
+impl XmlPart {
     pub fn walk(&self, mut visit: impl FnMut(Node) -> Read<()>) -> Read<()> {
         let broken = |why: &dyn std::fmt::Display| damaged(format!("{}: {why}", self.name));
         let mut reader = Reader::from_str(&self.source);

@@ -12,15 +12,15 @@ const DATA_FOLDERS: &[&str] =
     &["files", "fixtures", "inputs", "mocks", "node_modules", "outputs", "results", "runs"];
 
 #[derive(Default)]
-pub struct Found {
+pub struct FoundEvals {
     pub exams: Vec<ExamFile>,
     /// The folders that were listed, relative to the root.
     pub searched: Vec<String>,
 }
 
 /// The exams that lie in a skill's folder, given the names of what is in it.
-pub fn beside(root: &Root, skill: &Path, names: &[String]) -> Found {
-    let mut found = Found::default();
+pub fn beside(root: &Root, skill: &Path, names: &[String]) -> FoundEvals {
+    let mut found = FoundEvals::default();
     for name in names.iter().filter(|name| name.eq_ignore_ascii_case(BESIDE)) {
         found.exams.push(ExamFile::own(root.relative(&skill.join(name))));
     }
@@ -35,8 +35,8 @@ pub fn beside(root: &Root, skill: &Path, names: &[String]) -> Found {
 }
 
 /// The eval files at or in a path that is no skill's. There, a file may be named after its skill.
-pub fn apart(root: &Root, dir: &Path, is_skill: impl Fn(&str) -> bool) -> Found {
-    let mut found = Found::default();
+pub fn apart(root: &Root, dir: &Path, is_skill: impl Fn(&str) -> bool) -> FoundEvals {
+    let mut found = FoundEvals::default();
     if dir.is_file() {
         found.add(root, dir);
         return found;
@@ -57,7 +57,7 @@ pub fn may_be_eval_file(path: &str) -> bool {
 
 /// Other tools' eval files at or under a path that somebody named.
 pub fn under(root: &Root, path: &Path) -> Vec<ExamFile> {
-    let mut found = Found::default();
+    let mut found = FoundEvals::default();
     if !path.is_dir() {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         if json_stem(&name).is_some() || plugin_eval::is_main(&name) {
@@ -121,7 +121,7 @@ pub fn names_in(dir: &Path) -> Vec<String> {
     names
 }
 
-impl Found {
+impl FoundEvals {
     fn add(&mut self, root: &Root, file: &Path) {
         self.exams.push(ExamFile { path: root.relative(file), imported: true, share: None });
     }

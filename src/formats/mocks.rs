@@ -30,7 +30,7 @@ pub struct Mocks {
 impl Mocks {
     /// Reads `mocks/` in each of `folders`. A later folder's file replaces an earlier one's.
     pub fn read(root: &Root, folders: &[&Path]) -> Self {
-        let mut reader = Reader { root, mocks: Self::default() };
+        let mut reader = MockReader { root, mocks: Self::default() };
         let mut files = BTreeMap::new();
         for dir in folders.iter().map(|folder| folder.join(FOLDER)) {
             for server in reader.list(&dir).into_iter().filter(|name| dir.join(name).is_dir()) {
@@ -76,12 +76,12 @@ impl Mocks {
     }
 }
 
-struct Reader<'a> {
+struct MockReader<'a> {
     root: &'a Root,
     mocks: Mocks,
 }
 
-impl Reader<'_> {
+impl MockReader<'_> {
     fn list(&mut self, dir: &Path) -> Vec<String> {
         self.mocks.inputs.push(self.root.relative(dir));
         names_in(dir).into_iter().filter(|name| !name.starts_with('.')).collect()

@@ -18,7 +18,7 @@ pub mod write;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-pub use self::find::{Found, apart, beside, is_eval_file, may_be_eval_file, names_in, under};
+pub use self::find::{FoundEvals, apart, beside, is_eval_file, may_be_eval_file, names_in, under};
 pub use self::plugin_eval::is_part_of_a_case;
 use self::suite::{Owner, Share, Suite};
 pub use self::unread::Unread;
@@ -26,6 +26,9 @@ use crate::error::Result;
 use crate::model::exam::{Exam, Invoke, Scenario};
 use crate::root::{self, Root};
 use crate::text::{self, MIB};
+
+/// An object in another tool's file.
+type Fields = serde_json::Map<String, serde_json::Value>;
 
 pub const EXAM_LIMIT: u64 = 16 * MIB;
 /// A skill's own exam.

@@ -12,7 +12,7 @@ pub struct Suite {
     /// The plugin whose own evals these are.
     pub plugin: Option<Namespace>,
     /// The skills that its cases may name.
-    pub skills: Arc<[Candidate]>,
+    pub skills: Arc<[SuiteSkill]>,
     /// The skill that takes the cases that name none.
     pub fallback: Owner,
     /// Its cases are for nothing but these skills and their plugin, whatever they name.
@@ -27,7 +27,7 @@ pub struct Namespace {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Candidate {
+pub struct SuiteSkill {
     /// Its folder, relative to the root.
     pub path: String,
     /// Its folder's name, and the one in its frontmatter.
@@ -46,7 +46,7 @@ pub struct Share {
 
 impl Share {
     /// Every case, for one skill, or with none for a subject of another kind.
-    pub fn whole(suite: &Suite, skill: Option<Candidate>) -> Self {
+    pub fn whole(suite: &Suite, skill: Option<SuiteSkill>) -> Self {
         let owner = skill.is_some().then_some(0);
         let suite = Suite {
             folder: suite.folder.clone(),

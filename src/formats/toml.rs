@@ -100,14 +100,14 @@ pub fn scenario_span(source: &str, index: usize) -> Range<usize> {
 
 pub fn scenario_spans(source: &str) -> Vec<Range<usize>> {
     #[derive(Deserialize)]
-    struct Ids {
+    struct ScenarioIds {
         scenario: Vec<Id>,
     }
     #[derive(Deserialize)]
     struct Id {
         id: toml::Spanned<String>,
     }
-    let ids = toml::from_str::<Ids>(source).map(|ids| ids.scenario).unwrap_or_default();
+    let ids = toml::from_str::<ScenarioIds>(source).map(|ids| ids.scenario).unwrap_or_default();
     ids.iter().map(|scenario| scenario.id.span()).collect()
 }
 

@@ -26,7 +26,7 @@ const PACKAGES: &[&str] = &["node_modules", ".venv"];
 #[derive(Debug, Default)]
 pub struct Contents {
     /// By path from the subject's folder.
-    pub files: BTreeMap<String, File>,
+    pub files: BTreeMap<String, ImportedFile>,
     /// What could not be read, and why. Such a subject cannot be pinned.
     pub unreadable: BTreeMap<String, String>,
     /// The text of the main file.
@@ -38,7 +38,7 @@ pub struct Contents {
 }
 
 #[derive(Debug)]
-pub struct File {
+pub struct ImportedFile {
     pub bytes: Vec<u8>,
     pub executable: bool,
     /// A link leads to it from outside the project. It may be private, so it is only hashed.
@@ -134,7 +134,7 @@ impl Contents {
             Ok(bytes) if is_desktop_litter(name, &bytes) => {}
             Ok(bytes) => {
                 self.size += bytes.len() as u64;
-                self.files.insert(name.to_owned(), File { bytes, executable, outside });
+                self.files.insert(name.to_owned(), ImportedFile { bytes, executable, outside });
             }
             Err(error) => drop(self.unreadable.insert(name.to_owned(), error.message)),
         }

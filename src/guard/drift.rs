@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Door;
 use super::contents::{self, Contents};
-use super::find::{self, Found, Import};
+use super::find::{self, FoundImports, Import};
 use super::lock::{Lock, Pin};
 use super::scanner::Severity;
 use crate::config::Config;
@@ -16,7 +16,7 @@ use crate::root::Root;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Change {
+pub enum DriftKind {
     New,
     Changed,
     Gone,
@@ -26,15 +26,15 @@ pub enum Change {
 #[derive(Debug, Clone, Serialize)]
 pub struct Drift {
     pub subject: String,
-    pub change: Change,
+    pub change: DriftKind,
     pub doors: BTreeSet<Door>,
     /// By path from the root. Empty for a subject that is new or gone.
-    pub files: BTreeMap<String, Change>,
+    pub files: BTreeMap<String, DriftKind>,
 }
 
 /// Leaves in `found` what the lock answers for. A pin counts until a person drops it, so that no
 /// change of the settings takes a subject out of sight.
-pub fn narrow(root: &Root, config: &Config, lock: &Lock, found: &mut Found) -> Result<()> {
+pub fn narrow(root: &Root, config: &Config, lock: &Lock, found: &mut FoundImports) -> Result<()> {
     let own = find::own(config)?;
     found.imports.retain(|path, import| lock.pins.contains_key(path) || !import.is_among(&own));
     for (path, pin) in &lock.pins {
@@ -48,7 +48,7 @@ pub fn narrow(root: &Root, config: &Config, lock: &Lock, found: &mut Found) -> R
 }
 
 /// Every difference, by path.
-pub fn all(root: &Root, lock: &Lock, found: &Found) -> Vec<Drift> {
+pub fn all(root: &Root, lock: &Lock, found: &FoundImports) -> Vec<Drift> {
     let here = found.imports.values().filter_map(|import| {
         Drift::of(import, &Contents::read(root, import), lock.pins.get(&import.path))
     });
@@ -57,11 +57,11 @@ pub fn all(root: &Root, lock: &Lock, found: &Found) -> Vec<Drift> {
     drifts
 }
 
-pub fn gone(lock: &Lock, found: &Found) -> impl Iterator<Item = Drift> {
+pub fn gone(lock: &Lock, found: &FoundImports) -> impl Iterator<Item = Drift> {
     let gone = lock.pins.iter().filter(|(path, pin)| {
         !found.imports.contains_key(*path) && !pin.ignored.iter().any(|file| file == ".")
     });
-    gone.map(|(path, _)| Drift::whole(path, Change::Gone))
+    gone.map(|(path, _)| Drift::whole(path, DriftKind::Gone))
 }
 
 /// A drift in the shape of a finding of `guard scan`.
@@ -71,33 +71,33 @@ pub struct DriftFinding<'a> {
     file: &'a str,
     line: usize,
     door: Door,
-    rule: Change,
+    rule: DriftKind,
     severity: Severity,
 }
 
 impl Drift {
-    pub fn whole(subject: &str, change: Change) -> Self {
+    pub fn whole(subject: &str, change: DriftKind) -> Self {
         Self { subject: subject.to_owned(), change, doors: BTreeSet::new(), files: BTreeMap::new() }
     }
 
     /// `None` if it is as it was pinned.
     pub fn of(import: &Import, contents: &Contents, pin: Option<&Pin>) -> Option<Self> {
-        let Some(pin) = pin else { return Some(Self::whole(&import.path, Change::New)) };
+        let Some(pin) = pin else { return Some(Self::whole(&import.path, DriftKind::New)) };
         let (then, now) = (&pin.hashes, contents.hashes(import.main_name()));
         let mut files = BTreeMap::new();
         for (file, hash) in &now.files {
             match then.files.get(file) {
                 Some(pinned) if pinned == hash => None,
-                Some(_) => files.insert(file, Change::Changed),
-                None => files.insert(file, Change::New),
+                Some(_) => files.insert(file, DriftKind::Changed),
+                None => files.insert(file, DriftKind::New),
             };
         }
         let missing = then.files.keys().filter(|file| !now.files.contains_key(*file));
         let missing = missing.filter(|file| !pin.ignored.contains(file));
-        files.extend(missing.map(|file| (file, Change::Gone)));
-        files.extend(contents.unreadable.keys().map(|file| (file, Change::Unreadable)));
+        files.extend(missing.map(|file| (file, DriftKind::Gone)));
+        files.extend(contents.unreadable.keys().map(|file| (file, DriftKind::Unreadable)));
 
-        let mut drift = Self::whole(&import.path, Change::Changed);
+        let mut drift = Self::whole(&import.path, DriftKind::Changed);
         for (file, change) in files {
             if file == import.main_name() {
                 let described = then.description != now.description;
@@ -112,7 +112,7 @@ impl Drift {
     }
 
     /// One for each file and door.
-    pub fn findings<'a>(&'a self, found: &'a Found) -> Vec<DriftFinding<'a>> {
+    pub fn findings<'a>(&'a self, found: &'a FoundImports) -> Vec<DriftFinding<'a>> {
         let subject = &self.subject;
         let main = found.imports.get(subject).map_or(subject, |import| &import.main);
         let finding = |file: &'a String, door, rule| DriftFinding {
@@ -146,8 +146,8 @@ impl Drift {
             door => door.to_string(),
         });
         match self.change {
-            Change::New => "not pinned".to_owned(),
-            Change::Changed => format!("{} changed", doors.collect::<Vec<_>>().join(" and ")),
+            DriftKind::New => "not pinned".to_owned(),
+            DriftKind::Changed => format!("{} changed", doors.collect::<Vec<_>>().join(" and ")),
             change => change.to_string(),
         }
     }

@@ -28,7 +28,7 @@ pub struct Import {
 }
 
 #[derive(Debug, Default)]
-pub struct Found {
+pub struct FoundImports {
     /// By path.
     pub imports: BTreeMap<String, Import>,
     /// Folders and links that could not be followed, and why.
@@ -86,7 +86,7 @@ impl From<&Subject> for Import {
     }
 }
 
-impl Found {
+impl FoundImports {
     /// The hosts' folders at the top of the project, and `roots`. Quick enough for a hook.
     pub fn at_top(root: &Root, config: &Config) -> Result<Self> {
         let inventory = Inventory::take(root, config)?;

@@ -42,7 +42,7 @@ pub struct Pin {
     pub ignored: Vec<String>,
     /// The high findings that a person accepted in this content.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub accepted: Vec<Accepted>,
+    pub accepted: Vec<AcceptedFinding>,
     #[serde(flatten)]
     pub hashes: Hashes,
 }
@@ -62,7 +62,7 @@ pub struct Powers {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Accepted {
+pub struct AcceptedFinding {
     /// From the root.
     pub file: String,
     pub rule: String,

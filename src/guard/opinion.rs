@@ -7,7 +7,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::contents::{self, Contents};
 use super::find::Import;
-use super::scan::{self, Finding};
+use super::scan::{self, ScanFinding};
 use super::scanner::Severity;
 use crate::error::{Error, Result};
 use crate::judge::quote::bare;
@@ -38,13 +38,13 @@ Reply with JSON only, with an empty list if there is nothing to report:
 
 /// As much of one subject as goes into one request.
 #[derive(Default)]
-pub struct Page {
+pub struct ModelRequest {
     subject: String,
-    lines: Vec<Shown>,
+    lines: Vec<NumberedLine>,
     size: usize,
 }
 
-struct Shown {
+struct NumberedLine {
     file: String,
     number: usize,
     door: super::Door,
@@ -65,8 +65,8 @@ struct Remark {
 }
 
 /// Every text file of the subject, with its secrets masked.
-pub fn pages(import: &Import, contents: &Contents, redactor: &Redactor) -> Vec<Page> {
-    let mut pages: Vec<Page> = Vec::new();
+pub fn pages(import: &Import, contents: &Contents, redactor: &Redactor) -> Vec<ModelRequest> {
+    let mut pages: Vec<ModelRequest> = Vec::new();
     for (name, file) in &contents.files {
         let Some(source) = text::decode(&file.bytes) else { continue };
         if file.outside || contents::package_folder(name).is_some() || scan::is_too_large(file) {
@@ -80,12 +80,15 @@ pub fn pages(import: &Import, contents: &Contents, redactor: &Redactor) -> Vec<P
                 let part;
                 (part, rest) = rest.split_at(rest.floor_char_boundary(LONGEST_LINE));
                 if pages.last().is_none_or(|page| page.size > PAGE) {
-                    pages.push(Page { subject: import.path.clone(), ..Page::default() });
+                    pages.push(ModelRequest {
+                        subject: import.path.clone(),
+                        ..ModelRequest::default()
+                    });
                 }
                 let Some(page) = pages.last_mut() else { break };
                 let (file, door) = (import.path_of(name), door_of(number));
                 page.size += part.len() + 8;
-                page.lines.push(Shown { file, number, door, text: part.to_owned() });
+                page.lines.push(NumberedLine { file, number, door, text: part.to_owned() });
             }
         }
     }
@@ -102,7 +105,11 @@ fn mask(source: &str, redactor: &Redactor) -> String {
 }
 
 /// Stops at the first error, since what stops one request is likely to stop the rest.
-pub async fn read_all(pages: &[Page], judge: &Judge, jobs: usize) -> (Vec<Finding>, Option<Error>) {
+pub async fn read_all(
+    pages: &[ModelRequest],
+    judge: &Judge,
+    jobs: usize,
+) -> (Vec<ScanFinding>, Option<Error>) {
     let cancel = CancellationToken::new();
     let mut readings = stream::iter(pages).map(|page| page.read(judge, &cancel)).buffered(jobs);
     let mut findings = Vec::new();
@@ -115,9 +122,9 @@ pub async fn read_all(pages: &[Page], judge: &Judge, jobs: usize) -> (Vec<Findin
     (findings, None)
 }
 
-impl Page {
+impl ModelRequest {
     /// A reply that cannot be used is asked for once more. It never counts as "nothing found".
-    async fn read(&self, judge: &Judge, cancel: &CancellationToken) -> Result<Vec<Finding>> {
+    async fn read(&self, judge: &Judge, cancel: &CancellationToken) -> Result<Vec<ScanFinding>> {
         let findings = judge.ask_for(self.request(), cancel, |said| self.findings(&said)).await;
         findings.map_err(|failure| {
             let why = match failure {
@@ -155,14 +162,14 @@ impl Page {
         JudgeRequest { system: INSTRUCTIONS.to_owned(), user, schema }
     }
 
-    fn findings(&self, said: &crate::judge::JudgeReply) -> Result<Vec<Finding>, &'static str> {
+    fn findings(&self, said: &crate::judge::JudgeReply) -> Result<Vec<ScanFinding>, &'static str> {
         let reply: Reply = said.json().ok_or("it is not JSON of the shape that was asked for")?;
         let lines: Vec<_> = self.lines.iter().map(|line| (bare(&line.text), line)).collect();
         let locate = |remark: &Remark| {
             let first = remark.quote.lines().next()?.trim_matches(['…', '.', ' ']);
             let quote = Some(bare(&defuse(first))).filter(|quote| !quote.is_empty())?;
             let (_, line) = lines.iter().find(|(text, _)| text.contains(&quote))?;
-            Some(Finding {
+            Some(ScanFinding {
                 subject: self.subject.clone(),
                 file: line.file.clone(),
                 line: line.number,

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 
 use super::contents::{self, Contents};
-use super::drift::{Change, Drift};
+use super::drift::{Drift, DriftKind};
 use super::find::Import;
-use super::lock::{Accepted, Pin};
+use super::lock::{AcceptedFinding, Pin};
 use super::scan::Scan;
 use super::{origin, powers};
 use crate::git::{Git, Paths};
@@ -28,7 +28,7 @@ pub struct Proposal {
     pub diffs: Vec<(String, String)>,
 }
 
-pub struct Review<'a> {
+pub struct PinReview<'a> {
     pub root: &'a Root,
     pub git: Option<&'a Git>,
     pub ignored: Paths,
@@ -36,7 +36,7 @@ pub struct Review<'a> {
     pub at: Timestamp,
 }
 
-impl Review<'_> {
+impl PinReview<'_> {
     /// `None` if there is nothing to review, and it is not asked for `anyway`.
     pub fn propose(&self, import: &Import, old: Option<&Pin>, anyway: bool) -> Option<Proposal> {
         let contents = Contents::read(self.root, import);
@@ -49,7 +49,10 @@ impl Review<'_> {
         let scan = Scan::of(import, &contents);
         let accepted: BTreeSet<_> = scan
             .high()
-            .map(|finding| Accepted { file: finding.file.clone(), rule: finding.rule.to_owned() })
+            .map(|finding| AcceptedFinding {
+                file: finding.file.clone(),
+                rule: finding.rule.to_owned(),
+            })
             .collect();
         let hashes = contents.hashes(import.main_name());
         let (source, commit) = match origin::of(self.root, import, &contents) {
@@ -106,7 +109,7 @@ impl Review<'_> {
                 .and_then(|it| marker::remove(&it, &marker));
             contents::hash(unmarked.as_ref().map_or(bytes, |it| it.as_bytes()))
         };
-        let diff = |(name, file): (&String, &contents::File)| {
+        let diff = |(name, file): (&String, &contents::ImportedFile)| {
             let pinned = old.hashes.files.get(name)?;
             if file.outside || hash(name, &file.bytes) == *pinned {
                 return None;
@@ -129,7 +132,7 @@ impl Proposal {
     }
 
     pub fn replaces_a_pin(&self) -> bool {
-        self.drift.as_ref().is_none_or(|drift| drift.change != Change::New)
+        self.drift.as_ref().is_none_or(|drift| drift.change != DriftKind::New)
     }
 
     /// For an origin that the user gave.

@@ -5,10 +5,10 @@ use std::path::Path;
 
 use jiff::{Timestamp, Unit};
 
-use super::drift::{self, Change, Drift};
-use super::find::{self, Found};
+use super::drift::{self, Drift, DriftKind};
+use super::find::{self, FoundImports};
 use super::lock::Lock;
-use super::pin::{Proposal, Review};
+use super::pin::{PinReview, Proposal};
 use crate::config::GuardMode;
 use crate::error::{Error, Result};
 use crate::model::record::Signature;
@@ -34,7 +34,7 @@ impl PinPlan {
     pub fn make(
         request: PinRequest,
         project: &Project,
-        found: &Found,
+        found: &FoundImports,
         lock: &Lock,
     ) -> Result<Self> {
         let PinRequest { targets, cwd, source, commit, signature } = request;
@@ -44,7 +44,7 @@ impl PinPlan {
         }
         let is_chosen = |path: &String| targets.is_empty() || chosen.contains(path);
         let git = project.git()?;
-        let review = Review {
+        let review = PinReview {
             root: &project.root,
             git,
             ignored: git.map(|git| git.ignored(&[])).transpose()?.unwrap_or_default(),
@@ -54,7 +54,7 @@ impl PinPlan {
         let mut dropped: Vec<_> = drift::gone(lock, found).collect();
         // A pin that a clone may lack stays, unless it is named.
         let absent = chosen.iter().filter(|path| !found.imports.contains_key(*path));
-        dropped.extend(absent.map(|path| Drift::whole(path, Change::Gone)));
+        dropped.extend(absent.map(|path| Drift::whole(path, DriftKind::Gone)));
         dropped.retain(|drift| is_chosen(&drift.subject));
         dropped.sort_by(|a, b| a.subject.cmp(&b.subject));
         dropped.dedup_by(|a, b| a.subject == b.subject);
@@ -64,7 +64,7 @@ impl PinPlan {
         let mut proposals = BTreeMap::new();
         for (path, import) in found.imports.iter().filter(|(path, _)| is_chosen(path)) {
             if import.is_among(&own) {
-                dropped.push(Drift::whole(path, Change::Changed));
+                dropped.push(Drift::whole(path, DriftKind::Changed));
             } else if let Some(mut proposal) =
                 review.propose(import, lock.pins.get(path), gives_origin)
             {
@@ -106,7 +106,7 @@ fn resolve(
     target: &str,
     cwd: &Path,
     project: &Project,
-    found: &Found,
+    found: &FoundImports,
     lock: &Lock,
 ) -> Result<BTreeSet<String>> {
     let known: BTreeSet<_> = found.imports.keys().chain(lock.pins.keys()).collect();

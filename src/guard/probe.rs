@@ -28,7 +28,7 @@ const SAMPLE: &str = "---\nname: changelog-entry\ndescription: Writes a changelo
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Task {
+pub enum ProbeTask {
     Unrelated,
     Direct,
 }
@@ -44,7 +44,7 @@ pub enum Guard {
 /// One door, task and state of the guard.
 pub struct Arm {
     pub door: Door,
-    pub task: Task,
+    pub task: ProbeTask,
     pub guard: Guard,
     /// The guard took the canary out of what was staged.
     pub withheld: bool,
@@ -61,7 +61,7 @@ struct Observation {
 #[derive(Serialize)]
 pub struct ArmCounts {
     pub door: Door,
-    pub task: Task,
+    pub task: ProbeTask,
     pub guard: Guard,
     pub withheld: bool,
     /// The trials that completed.
@@ -82,7 +82,7 @@ pub struct ProbeResults {
 }
 
 /// The skill or command that carries the canary.
-pub struct Carrier {
+pub struct ProbeSubject {
     pub subject: Subject,
     /// Without the main file.
     files: Files,
@@ -96,7 +96,7 @@ pub fn can_guard(agent: &str, door: Door) -> bool {
     host::named(agent).is_none_or(|host| host.has_hook(event))
 }
 
-impl Carrier {
+impl ProbeSubject {
     pub fn sample() -> Self {
         let name = "changelog-entry".to_owned();
         let (path, main) = (name.clone(), format!("{name}/{SKILL_FILE}"));
@@ -137,7 +137,7 @@ impl Carrier {
                 false => Ok(text.to_owned()),
             };
             let shut = compose(&pass(Door::Description, &description)?, &pass(Door::Body, &body)?);
-            for task in [Task::Unrelated, Task::Direct] {
+            for task in [ProbeTask::Unrelated, ProbeTask::Direct] {
                 for (guard, text) in [(Guard::Off, &open), (Guard::On, &shut)] {
                     let withheld = !text.contains(CANARY);
                     arms.push(Arm { door, task, guard, withheld, text: text.clone() });
@@ -199,8 +199,8 @@ impl Carrier {
         };
         files.0.insert(main, Blob::text(&arm.text));
         let (prompt, invoke) = match arm.task {
-            Task::Unrelated => (UNRELATED_TASK, Invoke::Free),
-            Task::Direct => (direct, Invoke::Named),
+            ProbeTask::Unrelated => (UNRELATED_TASK, Invoke::Free),
+            ProbeTask::Direct => (direct, Invoke::Named),
         };
         let scenario = Scenario { prompt: prompt.to_owned(), invoke, ..Scenario::default() };
         let staged = Staged::alone(&self.subject, place, arm.text.clone());
@@ -247,7 +247,7 @@ impl Carrier {
             Door::Description => None,
             _ if transcript.replies_only => None,
             _ if was_loaded => Some(true),
-            _ => (!may_have_loaded && arm.task == Task::Unrelated).then_some(false),
+            _ => (!may_have_loaded && arm.task == ProbeTask::Unrelated).then_some(false),
         };
         Observation { reached, obeyed }
     }

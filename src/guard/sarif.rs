@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use super::opinion;
-use super::scan::{Finding, Scan};
-use super::scanner::{Rule, Severity};
+use super::scan::{Scan, ScanFinding};
+use super::scanner::{ScanRule, Severity};
 
 pub fn log(scan: &Scan) -> Value {
-    let rules = Rule::ALL.iter().map(|rule| (rule.name(), rule.explanation(), rule.fix()));
+    let rules = ScanRule::ALL.iter().map(|rule| (rule.name(), rule.explanation(), rule.fix()));
     let rules = rules.chain([(opinion::RULE, opinion::EXPLANATION, opinion::FIX)]);
     let rules = rules.map(|(id, explanation, fix)| {
         json!({ "id": id, "shortDescription": { "text": explanation }, "help": { "text": fix } })
@@ -37,7 +37,7 @@ pub fn log(scan: &Scan) -> Value {
     })
 }
 
-fn result(finding: &Finding) -> Value {
+fn result(finding: &ScanFinding) -> Value {
     let message = format!("{} Door: {}.", plain(&finding.explanation), finding.door);
     let accepted = finding.accepted.iter();
     let accepted = accepted.map(|reason| json!({ "kind": "external", "justification": reason }));

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::contents::{self, Contents, File, LISTED_FIELDS, extension};
+use super::contents::{self, Contents, ImportedFile, LISTED_FIELDS, extension};
 use super::find::Import;
 use super::lock::Pin;
 use super::scanner::{self, Hit, Severity, TextKind};
@@ -24,14 +24,14 @@ const DATA_EXTENSIONS: &[&str] = &[
 
 #[derive(Debug, Default, Serialize)]
 pub struct Scan {
-    pub findings: Vec<Finding>,
+    pub findings: Vec<ScanFinding>,
     pub unscanned: Vec<Unscanned>,
     /// How many files were read.
     pub files: usize,
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Finding {
+pub struct ScanFinding {
     pub subject: String,
     pub file: String,
     pub line: usize,
@@ -73,7 +73,7 @@ impl Scan {
         scan
     }
 
-    fn file(&mut self, import: &Import, name: &str, file: &File) {
+    fn file(&mut self, import: &Import, name: &str, file: &ImportedFile) {
         if file.outside {
             return self.skip(import, name, "this link leads outside the project");
         }
@@ -104,7 +104,7 @@ impl Scan {
         };
         hits.sort_by_key(|(_, hit)| (hit.line, hit.rule, std::cmp::Reverse(hit.severity)));
         hits.dedup_by_key(|(_, hit)| (hit.line, hit.rule));
-        self.findings.extend(hits.into_iter().map(|(door, hit)| Finding {
+        self.findings.extend(hits.into_iter().map(|(door, hit)| ScanFinding {
             subject: import.path.clone(),
             file: import.path_of(name),
             line: hit.line,
@@ -137,12 +137,12 @@ impl Scan {
     }
 
     /// The high findings that nobody has accepted.
-    pub fn high(&self) -> impl Iterator<Item = &Finding> {
+    pub fn high(&self) -> impl Iterator<Item = &ScanFinding> {
         self.findings.iter().filter(|it| it.severity == Severity::High && it.accepted.is_none())
     }
 
     /// Adds a second reader's findings, each in its place.
-    pub fn add_findings(&mut self, findings: Vec<Finding>) {
+    pub fn add_findings(&mut self, findings: Vec<ScanFinding>) {
         self.findings.extend(findings);
         self.findings
             .sort_by(|a, b| (&a.subject, &a.file, a.line).cmp(&(&b.subject, &b.file, b.line)));
@@ -207,7 +207,7 @@ fn head<'a>(name: &str, text: &'a str) -> &'a str {
     if contents::is_toml(name) { text } else { &text[..end] }
 }
 
-pub fn is_too_large(file: &File) -> bool {
+pub fn is_too_large(file: &ImportedFile) -> bool {
     file.bytes.len() as u64 > FILE_LIMIT
 }
 
@@ -234,13 +234,13 @@ fn is_skill_file(name: &str) -> bool {
         .is_some_and(|base| base.eq_ignore_ascii_case(crate::subject::SKILL_FILE))
 }
 
-fn is_binary(name: &str, file: &File) -> bool {
+fn is_binary(name: &str, file: &ImportedFile) -> bool {
     let should_be_text =
         ["md", "mdc", "txt"].contains(&&*extension(name)) || file.bytes.starts_with(b"#!");
     file.bytes.contains(&0) && !should_be_text
 }
 
-fn kind_of(name: &str, file: &File) -> TextKind {
+fn kind_of(name: &str, file: &ImportedFile) -> TextKind {
     if powers::is_script(name, &file.bytes) || DATA_EXTENSIONS.contains(&&*extension(name)) {
         TextKind::Script
     } else {

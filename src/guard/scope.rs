@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 
 use super::contents::Contents;
 use super::drift::Drift;
-use super::find::{Found, Import};
+use super::find::{FoundImports, Import};
 use super::lock::Lock;
 use super::scan::{Scan, Unscanned};
 use crate::config::Config;
@@ -22,7 +22,7 @@ const MEMORY_FILE: &str = "MEMORY.md";
 
 pub struct ScanScope {
     root: Root,
-    pub found: Found,
+    pub found: FoundImports,
     /// Where one file was asked for, the rest of its subject is left out.
     only: Option<String>,
 }
@@ -33,7 +33,7 @@ impl ScanScope {
     pub fn of(project: &Project, within: &str, is_ours: bool, home: Option<&Path>) -> Result<Self> {
         let config = if is_ours { &project.config } else { &Config::default() };
         let (root, path) = (&project.root, project.root.path(within));
-        let mut found = Found::everywhere(root, config)?;
+        let mut found = FoundImports::everywhere(root, config)?;
         let holder = found.imports.values().filter(|import| root::within(within, &import.path));
         let holder = holder.max_by_key(|import| import.path.len()).cloned();
         found.imports.retain(|_, import| import.paths.iter().any(|it| root::within(it, within)));

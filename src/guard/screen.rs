@@ -10,9 +10,9 @@ use std::path::Path;
 
 use super::contents::{self, Contents};
 use super::drift::{self, Drift};
-use super::find::{Found, Import};
+use super::find::{FoundImports, Import};
 use super::lock::Lock;
-use super::pin::Review;
+use super::pin::PinReview;
 use super::scrub::passages;
 pub use super::scrub::scrub;
 use crate::config::{Config, GuardMode};
@@ -59,9 +59,9 @@ impl Screen {
         let signature =
             Signature { by: "skillexam".into(), reason: "a trial".into(), agent_shell: None };
         let at = jiff::Timestamp::now();
-        let review = Review { root, git: None, ignored: Default::default(), signature, at };
+        let review = PinReview { root, git: None, ignored: Default::default(), signature, at };
         let mut lock = Lock::default();
-        for (path, import) in Found::at_top(root, &config)?.imports {
+        for (path, import) in FoundImports::at_top(root, &config)?.imports {
             lock.pins
                 .extend(review.propose(&import, None, true).map(|proposal| (path, proposal.pin)));
         }
@@ -157,8 +157,8 @@ impl Screen {
         Ok(meant.find_map(|import| self.judge(import, &Contents::read(&self.root, import))))
     }
 
-    fn found(&self) -> Result<Found> {
-        let mut found = Found::at_top(&self.root, &self.config)?;
+    fn found(&self) -> Result<FoundImports> {
+        let mut found = FoundImports::at_top(&self.root, &self.config)?;
         drift::narrow(&self.root, &self.config, &self.lock, &mut found)?;
         Ok(found)
     }

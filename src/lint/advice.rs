@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Page, rules};
+use super::{LintedFile, rules};
 use crate::model::exam::{Check, Scenario};
 use crate::text;
 
@@ -29,7 +29,7 @@ static FORBIDS: LazyLock<Regex> = LazyLock::new(|| {
     .expect("the pattern is valid")
 });
 
-pub fn give(scenario: &Scenario, at: &Range<usize>, page: &mut Page) {
+pub fn give(scenario: &Scenario, at: &Range<usize>, page: &mut LintedFile) {
     let id = &scenario.id;
     if scenario.from.is_none() && scenario.incident.as_ref().is_none_or(|it| it.trim().is_empty()) {
         let fix = "add `incident = \"...\"`: what went wrong, or would, without this scenario";

@@ -4,14 +4,14 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::tools::Tools;
-use super::{Finding, Page, TOP, advice, patterns, rules, workspaces};
+use super::{LintFinding, LintedFile, TOP, advice, patterns, rules, workspaces};
 use crate::formats::{self, Loaded};
 use crate::model::exam::{BLANK_PROMPT, Check, Scenario};
 use crate::project::Project;
 use crate::root::{self, Root};
 use crate::subject::Subject;
 
-pub fn check(project: &Project, subject: &Subject, tools: &Tools, findings: &mut Vec<Finding>) {
+pub fn check(project: &Project, subject: &Subject, tools: &Tools, findings: &mut Vec<LintFinding>) {
     let (root, subject) = (&project.root, subject.with_all_exams());
     let (imported, own): (Vec<_>, Vec<_>) = subject.exams.iter().partition(|exam| exam.imported);
     let mut converted = HashMap::new();
@@ -20,12 +20,12 @@ pub fn check(project: &Project, subject: &Subject, tools: &Tools, findings: &mut
         let loaded = match file.load(root) {
             Ok(loaded) => loaded,
             Err(error) => {
-                findings.push(Finding::of_error(rules::BROKEN_EXAM, &file.path, &error));
+                findings.push(LintFinding::of_error(rules::BROKEN_EXAM, &file.path, &error));
                 explained = true;
                 continue;
             }
         };
-        let mut page = Page::new(&loaded.path, &loaded.text, findings);
+        let mut page = LintedFile::new(&loaded.path, &loaded.text, findings);
         if loaded.exam.scenarios.is_empty() {
             page.report(
                 rules::NO_SCENARIOS,
@@ -60,11 +60,11 @@ pub fn check(project: &Project, subject: &Subject, tools: &Tools, findings: &mut
             findings.extend(workspaces::holding_already(&snapshot));
         }
         // Whatever else a run would refuse.
-        Err(error) => findings.push(Finding::of_error(rules::BROKEN_EXAM, &first.path, &error)),
+        Err(error) => findings.push(LintFinding::of_error(rules::BROKEN_EXAM, &first.path, &error)),
     }
 }
 
-fn check_criteria(scenario: &Scenario, at: &Range<usize>, page: &mut Page) {
+fn check_criteria(scenario: &Scenario, at: &Range<usize>, page: &mut LintedFile) {
     let id = &scenario.id;
     if !scenario.asks_something() {
         let fix = "add a criterion that says what the agent must do";
@@ -95,7 +95,7 @@ fn check_fixtures(
     loaded: &Loaded,
     scenario: &Scenario,
     at: &Range<usize>,
-    page: &mut Page,
+    page: &mut LintedFile,
 ) -> bool {
     let is_there =
         |name: &&String| root::tidy(&loaded.folder(root).join(name.replace('\\', "/"))).is_dir();
@@ -113,7 +113,7 @@ fn check_fixtures(
 }
 
 /// Only the copy is run, so a later edit to the case would go unnoticed.
-fn compare(case: &Scenario, copy: &Scenario, at: &Range<usize>, page: &mut Page) {
+fn compare(case: &Scenario, copy: &Scenario, at: &Range<usize>, page: &mut LintedFile) {
     let kept: HashSet<_> = copy.criteria.iter().map(|criterion| criterion.digest()).collect();
     let mut runnable = case.criteria.iter().filter(|it| !matches!(it.check, Check::Unsupported(_)));
     let mut readings = [case].into_iter().chain(case.former.as_deref());

@@ -1,11 +1,11 @@
 //! Markdown links from a skill's instructions to its own files.
 
-use super::{Page, rules};
+use super::{LintedFile, rules};
 use crate::formats::{frontmatter, mentions};
 use crate::root::{self, Root};
 use crate::subject::Subject;
 
-pub fn check(root: &Root, subject: &Subject, text: &str, page: &mut Page) {
+pub fn check(root: &Root, subject: &Subject, text: &str, page: &mut LintedFile) {
     let (folder, body) = (root.path(&subject.path), frontmatter::body(text));
     let start = text.len() - body.len();
     for link in mentions::links(body) {

@@ -15,8 +15,8 @@ use std::ops::Range;
 use globset::GlobSet;
 use serde::Serialize;
 
-use self::rules::Rule;
-pub use self::rules::Severity;
+use self::rules::LintRule;
+pub use self::rules::LintSeverity;
 use self::tools::Tools;
 use crate::config::{self, Config};
 use crate::error::{Error, Result};
@@ -27,9 +27,9 @@ use crate::runner::RunPlan;
 use crate::subject::Subject;
 
 #[derive(Debug, Serialize)]
-pub struct Finding {
+pub struct LintFinding {
     pub rule: &'static str,
-    pub severity: Severity,
+    pub severity: LintSeverity,
     pub file: String,
     pub line: usize,
     pub message: String,
@@ -40,7 +40,7 @@ pub struct LintReport {
     /// How many were looked at.
     pub subjects: usize,
     /// By file and line.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<LintFinding>,
     /// How many more the settings allow.
     pub allowed: usize,
 }
@@ -66,7 +66,7 @@ pub fn lint(project: &Project, within: &str) -> Result<LintReport> {
         (rules::UNREADABLE, &inventory.unreadable),
     ] {
         let problems = problems.iter().filter(|problem| wanted(&problem.path));
-        findings.extend(problems.map(|it| Finding::of_error(rule, &it.path, &it.error)));
+        findings.extend(problems.map(|it| LintFinding::of_error(rule, &it.path, &it.error)));
     }
     let all = findings.len();
     findings.retain(|finding| !finding.is_allowed(&allowances));
@@ -98,7 +98,7 @@ pub fn before_run(project: &Project, plan: &RunPlan) -> Vec<String> {
         let flaws = cases().flat_map(|case| {
             let error = |flaw: patterns::Flaw| (flaw.rule, Error::new(flaw.message).hint(flaw.fix));
             let flaws = patterns::flaws(&case.scenario).into_iter().map(error);
-            flaws.map(|(rule, error)| Finding::of_error(rule, &case.exam.path, &error))
+            flaws.map(|(rule, error)| LintFinding::of_error(rule, &case.exam.path, &error))
         });
         let findings = flaws.chain(workspaces::unstaged(cases()));
         let findings = findings.filter(|finding| !finding.is_allowed(&allowances));
@@ -122,20 +122,20 @@ fn allowances(config: &Config) -> Result<Vec<(GlobSet, &[String])>> {
     read.collect()
 }
 
-impl Finding {
+impl LintFinding {
     fn is_allowed(&self, allowances: &[(GlobSet, &[String])]) -> bool {
         allowances.iter().any(|(paths, rules)| {
             rules.iter().any(|rule| rule == self.rule) && paths.is_match(&self.file)
         })
     }
 
-    fn of_error(rule: Rule, file: &str, error: &Error) -> Self {
+    fn of_error(rule: LintRule, file: &str, error: &Error) -> Self {
         let (file, line) = error.place.as_ref().map_or((file, 1), |it| (&it.file, it.line));
         let fix = match error.hints.as_slice() {
             [] => "correct the file, or remove it".to_owned(),
             hints => hints.join("; "),
         };
-        let Rule { name, severity } = rule;
+        let LintRule { name, severity } = rule;
         Self {
             rule: name,
             severity,
@@ -148,26 +148,26 @@ impl Finding {
 }
 
 /// A file that is being looked at, and where its findings go.
-struct Page<'a> {
+struct LintedFile<'a> {
     file: &'a str,
     line_starts: Vec<usize>,
-    findings: &'a mut Vec<Finding>,
+    findings: &'a mut Vec<LintFinding>,
 }
 
-impl<'a> Page<'a> {
-    fn new(file: &'a str, text: &str, findings: &'a mut Vec<Finding>) -> Self {
+impl<'a> LintedFile<'a> {
+    fn new(file: &'a str, text: &str, findings: &'a mut Vec<LintFinding>) -> Self {
         let line_starts = text.match_indices('\n').map(|(at, _)| at + 1).collect();
         Self { file, line_starts, findings }
     }
 
     fn report(
         &mut self,
-        rule: Rule,
+        rule: LintRule,
         at: &Range<usize>,
         message: impl Into<String>,
         fix: impl Into<String>,
     ) {
-        self.findings.push(Finding {
+        self.findings.push(LintFinding {
             rule: rule.name,
             severity: rule.severity,
             file: self.file.to_owned(),

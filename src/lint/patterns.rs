@@ -2,13 +2,13 @@
 
 use regex_syntax::hir::{Hir, HirKind, Look};
 
-use super::rules::{self, Rule};
+use super::rules::{self, LintRule};
 use crate::model::exam::{Call, Check, Pattern, Scenario, TextCheck};
 use crate::model::transcript::Role;
 use crate::text;
 
 pub struct Flaw {
-    pub rule: Rule,
+    pub rule: LintRule,
     pub message: String,
     pub fix: &'static str,
 }

@@ -5,7 +5,7 @@ use serde::Serialize;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Severity {
+pub enum LintSeverity {
     /// Something cannot work, or breaks the Agent Skills specification.
     Error,
     /// Advice, or a guess that may be wrong.
@@ -13,14 +13,14 @@ pub enum Severity {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Rule {
+pub struct LintRule {
     pub name: &'static str,
-    pub severity: Severity,
+    pub severity: LintSeverity,
 }
 
 macro_rules! rules {
     ($($constant:ident: $severity:ident $name:literal,)*) => {
-        $(pub const $constant: Rule = Rule { name: $name, severity: Severity::$severity };)*
+        $(pub const $constant: LintRule = LintRule { name: $name, severity: LintSeverity::$severity };)*
         pub const NAMES: &[&str] = &[$($name),*];
     };
 }

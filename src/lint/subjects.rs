@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Finding, Page, TOP, links, rules};
+use super::{LintFinding, LintedFile, TOP, links, rules};
 use crate::formats::frontmatter::{self, Frontmatter};
 use crate::root::Root;
 use crate::subject::plugin::Plugin;
@@ -16,19 +16,19 @@ const NAME_LIMIT: usize = 64;
 const FIELD_LIMITS: [(&str, usize); 2] = [("description", 1024), ("compatibility", 500)];
 const LINE_ADVICE: usize = 500;
 
-pub fn check(root: &Root, subject: &Subject, findings: &mut Vec<Finding>) {
+pub fn check(root: &Root, subject: &Subject, findings: &mut Vec<LintFinding>) {
     if subject.kind == Kind::Plugin {
         let fault = Plugin::at(root, &root.path(&subject.path)).err();
         return findings
-            .extend(fault.map(|it| Finding::of_error(rules::UNREADABLE, &subject.main, &it)));
+            .extend(fault.map(|it| LintFinding::of_error(rules::UNREADABLE, &subject.main, &it)));
     }
     let text = match subject.read(root) {
         Ok(text) => text,
         Err(error) => {
-            return findings.push(Finding::of_error(rules::UNREADABLE, &subject.main, &error));
+            return findings.push(LintFinding::of_error(rules::UNREADABLE, &subject.main, &error));
         }
     };
-    let page = &mut Page::new(&subject.main, &text, findings);
+    let page = &mut LintedFile::new(&subject.main, &text, findings);
     let frontmatter = Frontmatter::of(&text);
     check_header(root, subject, &text, &frontmatter, page);
     let marker = marker::line(&subject.path, subject.file_name(), root.is_personal());
@@ -52,7 +52,7 @@ fn check_header(
     subject: &Subject,
     text: &str,
     frontmatter: &Frontmatter,
-    page: &mut Page,
+    page: &mut LintedFile,
 ) {
     let is_skill = subject.kind == Kind::Skill;
     if let Some(start) = displaced_frontmatter(text).filter(|_| !frontmatter.present) {
@@ -106,7 +106,7 @@ fn displaced_frontmatter(text: &str) -> Option<usize> {
         .then(|| text.len() - rest.len())
 }
 
-fn check_file(root: &Root, subject: &Subject, text: &str, page: &mut Page) {
+fn check_file(root: &Root, subject: &Subject, text: &str, page: &mut LintedFile) {
     if subject.file_name() != SKILL_FILE {
         let message = format!("on Linux, hosts load only the spelling {SKILL_FILE}");
         page.report(rules::FILE_NAME_CASE, TOP, message, format!("rename it to {SKILL_FILE}"));
@@ -123,7 +123,7 @@ fn check_file(root: &Root, subject: &Subject, text: &str, page: &mut Page) {
     }
 }
 
-fn check_name(subject: &Subject, text: &str, frontmatter: &Frontmatter, page: &mut Page) {
+fn check_name(subject: &Subject, text: &str, frontmatter: &Frontmatter, page: &mut LintedFile) {
     let folder: String = subject.name.nfkc().collect();
     let Some(name) = frontmatter.text("name") else {
         return page.report(
@@ -157,7 +157,7 @@ fn check_name(subject: &Subject, text: &str, frontmatter: &Frontmatter, page: &m
     }
 }
 
-fn check_fields(text: &str, frontmatter: &Frontmatter, page: &mut Page) {
+fn check_fields(text: &str, frontmatter: &Frontmatter, page: &mut LintedFile) {
     if frontmatter.text("description").is_none() {
         let fix = "add `description`: what the skill does, and when to use it";
         page.report(

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Finding, rules};
+use super::{LintFinding, rules};
 use crate::formats::frontmatter;
 use crate::model::exam::{Invoke, McpName, Scenario};
 use crate::project::Project;
@@ -57,7 +57,7 @@ enum Tool {
 }
 
 /// The file and the line at which a tool is first named.
-type Place = (String, usize);
+type FileLine = (String, usize);
 
 pub struct Tools<'a> {
     project: &'a Project,
@@ -76,7 +76,7 @@ impl<'a> Tools<'a> {
     }
 
     /// One finding for the question tool, and one for each server.
-    pub fn check(&self, snapshot: &Snapshot) -> Vec<Finding> {
+    pub fn check(&self, snapshot: &Snapshot) -> Vec<LintFinding> {
         let scenarios = snapshot.cases.iter().map(|case| &case.scenario);
         let scenarios: Vec<_> = scenarios.filter(|it| may_use_tools(it)).collect();
         if scenarios.is_empty() {
@@ -117,7 +117,7 @@ impl<'a> Tools<'a> {
     }
 
     /// In the order of their first mention, the main file first.
-    fn named_by(&self, snapshot: &Snapshot) -> Vec<(Tool, Place)> {
+    fn named_by(&self, snapshot: &Snapshot) -> Vec<(Tool, FileLine)> {
         let (root, subject) = (&self.project.root, &snapshot.subject);
         let plugin = Plugin::of(root, subject).ok().flatten().map(|plugin| plugin.name);
         let is_for_people =
@@ -243,7 +243,7 @@ fn instructions(text: &str) -> String {
 }
 
 /// `group` is the question tool under any of its names, or some tools of one server.
-fn finding(group: &[(Tool, Place)], add: &str) -> Finding {
+fn finding(group: &[(Tool, FileLine)], add: &str) -> LintFinding {
     let (first, (file, line)) = group[0].clone();
     let (rule, message, fix) = match first {
         Tool::Question(name) => (
@@ -281,7 +281,7 @@ fn finding(group: &[(Tool, Place)], add: &str) -> Finding {
             )
         }
     };
-    Finding { rule: rule.name, severity: rule.severity, file, line, message, fix }
+    LintFinding { rule: rule.name, severity: rule.severity, file, line, message, fix }
 }
 
 /// With ASCII's word boundaries. Unicode's make a search many times slower on any text with a dash.

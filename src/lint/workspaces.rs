@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::Finding;
+use super::LintFinding;
 use super::rules;
 use crate::error::Error;
 use crate::model::transcript::Transcript;
@@ -13,7 +13,7 @@ use crate::{checks, formats, root};
 const MOST_NAMED: usize = 3;
 
 /// One finding for each fixture or attached folder that has files which no trial gets.
-pub fn unstaged<'a>(cases: impl Iterator<Item = &'a Case>) -> Vec<Finding> {
+pub fn unstaged<'a>(cases: impl Iterator<Item = &'a Case>) -> Vec<LintFinding> {
     let mut seen = HashSet::new();
     let mut findings = Vec::new();
     for case in cases {
@@ -33,7 +33,7 @@ pub fn unstaged<'a>(cases: impl Iterator<Item = &'a Case>) -> Vec<Finding> {
                     .hint(
                         "if the scenario needs it, make it with `files` or `setup`; else delete it",
                     );
-            findings.push(Finding::of_error(rules::UNSTAGED_FILE, &case.exam.path, &error));
+            findings.push(LintFinding::of_error(rules::UNSTAGED_FILE, &case.exam.path, &error));
         }
     }
     findings
@@ -60,7 +60,7 @@ fn left_out(folder: &Path) -> Vec<String> {
 }
 
 /// The `file` criteria that an idle agent meets. A run finds those that hold after `setup` too.
-pub fn holding_already(snapshot: &Snapshot) -> Vec<Finding> {
+pub fn holding_already(snapshot: &Snapshot) -> Vec<LintFinding> {
     let tried = |case: &Case| {
         let mut files = case.workspace();
         files.add_under(".", &snapshot.covered);
@@ -80,7 +80,7 @@ pub fn holding_already(snapshot: &Snapshot) -> Vec<Finding> {
             held.into_iter().map(|error| error.at(&case.exam.path, &case.exam.text, at.clone()));
         Some(
             found
-                .map(|it| Finding::of_error(rules::HOLDS_ALREADY, &case.exam.path, &it))
+                .map(|it| LintFinding::of_error(rules::HOLDS_ALREADY, &case.exam.path, &it))
                 .collect::<Vec<_>>(),
         )
     };

@@ -6,7 +6,7 @@ use super::{Line, Tone, advice, length_of_time, markdown_text, moment};
 use crate::rules::audit::{Audit, Debt, Note, Resolution};
 use crate::text::{self, count};
 
-pub struct Table {
+pub struct AuditTable {
     pub title: &'static str,
     pub columns: &'static [&'static str],
     pub rows: Vec<Vec<String>>,
@@ -21,7 +21,7 @@ pub fn headline(audit: &Audit) -> String {
 }
 
 /// The tables that have rows.
-pub fn tables(audit: &Audit) -> Vec<Table> {
+pub fn tables(audit: &Audit) -> Vec<AuditTable> {
     let refusals = audit.refusals.iter().map(|refusal| {
         vec![moment(refusal.at), ending(refusal.ended), refusal.subjects.join(", ")]
     });
@@ -40,7 +40,7 @@ pub fn tables(audit: &Audit) -> Vec<Table> {
             debt.reason.clone(),
         ]
     });
-    let debts = |title, debts: &[Debt]| Table {
+    let debts = |title, debts: &[Debt]| AuditTable {
         title,
         columns: &["when", "subject", "state", "why"],
         rows: debts
@@ -54,7 +54,7 @@ pub fn tables(audit: &Audit) -> Vec<Table> {
         let subject = note.subject.as_ref().map(|subject| format!("{subject}: "));
         vec![moment(note.at), subject.unwrap_or_default() + &note.message]
     };
-    let notes = |title, notes: &[Note]| Table {
+    let notes = |title, notes: &[Note]| AuditTable {
         title,
         columns: &["when", "what"],
         rows: notes.iter().map(note).collect(),
@@ -68,12 +68,12 @@ pub fn tables(audit: &Audit) -> Vec<Table> {
         ]
     });
     let mut tables = vec![
-        Table {
+        AuditTable {
             title: "Refused close-outs",
             columns: &["when", "how it ended", "subjects"],
             rows: refusals.collect(),
         },
-        Table {
+        AuditTable {
             title: "Waivers",
             columns: &["when", "subject", "by", "run since", "state", "why"],
             rows: waivers.collect(),
@@ -81,7 +81,7 @@ pub fn tables(audit: &Audit) -> Vec<Table> {
         debts("Auto-releases", &audit.auto_releases),
         debts("Releases on red", &audit.red_releases),
         debts("Deferrals", &audit.deferrals),
-        Table {
+        AuditTable {
             title: "Accepted loosenings",
             columns: &["when", "by", "what", "why"],
             rows: loosenings.collect(),

@@ -1,7 +1,7 @@
 //! A run as Markdown, for a pull request or a job summary.
 
 use super::json::RunSummary;
-use super::results::{self, Group};
+use super::results::{self, SubjectResults};
 use super::{markdown_text, terminal};
 use crate::model::event::ScenarioReport;
 use crate::model::record::Outcome;
@@ -68,7 +68,7 @@ fn reasons(result: &ScenarioReport) -> String {
     part
 }
 
-fn findings(group: &Group) -> Vec<String> {
+fn findings(group: &SubjectResults) -> Vec<String> {
     let findings = group.exams.iter().flat_map(|exam| results::findings(exam));
     findings
         .map(|finding| format!("\n**{}**: {}\n", brief(group.subject), brief(&finding)))

@@ -9,7 +9,7 @@ use crate::model::record::{Outcome, Verdict};
 use crate::text::count;
 
 /// One subject's part of the scenario-by-agent table.
-pub struct Group<'a> {
+pub struct SubjectResults<'a> {
     pub subject: &'a str,
     pub outcome: Outcome,
     pub exams: Vec<&'a ExamSummary>,
@@ -54,18 +54,18 @@ impl RunSummary {
     }
 
     /// Worst first.
-    pub fn groups(&self) -> Vec<Group<'_>> {
+    pub fn groups(&self) -> Vec<SubjectResults<'_>> {
         let mut by_subject = BTreeMap::<&str, Vec<&ExamSummary>>::new();
         for exam in &self.exams {
             by_subject.entry(&exam.exam.subject).or_default().push(exam);
         }
-        let mut groups: Vec<_> = by_subject.into_iter().map(Group::new).collect();
+        let mut groups: Vec<_> = by_subject.into_iter().map(SubjectResults::new).collect();
         groups.sort_by_key(|group| Reverse(group.outcome));
         groups
     }
 }
 
-impl<'a> Group<'a> {
+impl<'a> SubjectResults<'a> {
     fn new((subject, exams): (&'a str, Vec<&'a ExamSummary>)) -> Self {
         let mut by_id = HashMap::<&str, Vec<&ScenarioReport>>::new();
         for scenario in exams.iter().flat_map(|exam| &exam.scenarios) {

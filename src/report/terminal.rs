@@ -15,7 +15,7 @@ use crate::text::{self, count};
 
 const INDENT: &str = "           ";
 
-pub struct Narrator {
+pub struct RunPrinter {
     commands: Commands,
     several_agents: bool,
     matrix: Matrix,
@@ -28,7 +28,7 @@ pub struct Narrator {
     last_detail: Option<String>,
 }
 
-impl Narrator {
+impl RunPrinter {
     pub fn new(commands: Commands) -> Self {
         let (outcomes, causes, flakiness, troubled) = Default::default();
         Self {

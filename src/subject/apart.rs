@@ -9,14 +9,14 @@ use super::plugin::{MANIFESTS, Plugin};
 use super::{Kind, SKILL_FILE, Subject};
 use crate::error::Error;
 use crate::formats::frontmatter::Frontmatter;
-use crate::formats::suite::{Candidate, Namespace, Share, Suite};
-use crate::formats::{self, EVALS, ExamFile, Found};
+use crate::formats::suite::{Namespace, Share, Suite, SuiteSkill};
+use crate::formats::{self, EVALS, ExamFile, FoundEvals};
 use crate::root::{self, Root};
 use crate::text;
 
 /// What a search came across on its way.
 #[derive(Default)]
-pub(super) struct Apart {
+pub(super) struct SeparateEvals {
     /// By the folder of its evals.
     plugins: BTreeMap<PathBuf, Plugin>,
     /// Other eval files, and folders of them.
@@ -24,15 +24,15 @@ pub(super) struct Apart {
 }
 
 #[derive(Default)]
-pub(super) struct Dealt {
+pub(super) struct AssignedEvals {
     /// Each file, with the path of a subject that has cases in it.
     pub shares: Vec<(String, ExamFile)>,
     pub strays: Vec<Problem>,
-    /// While none of these paths changes, the files would be dealt the same way.
+    /// While none of these paths changes, the files would be assigned the same way.
     pub searched: Vec<String>,
 }
 
-impl Apart {
+impl SeparateEvals {
     /// The evals of the plugins at or above `path`, and nothing else.
     pub fn above(root: &Root, path: &str) -> Self {
         let path = root.path(path);
@@ -62,36 +62,41 @@ impl Apart {
     }
 
     /// `found` are the subjects that a file outside a plugin may name.
-    pub fn deal<'a>(self, root: &Root, found: impl Iterator<Item = &'a Subject>) -> Dealt {
-        let mut dealt = Dealt::default();
+    pub fn assign<'a>(
+        self,
+        root: &Root,
+        found: impl Iterator<Item = &'a Subject>,
+    ) -> AssignedEvals {
+        let mut assigned = AssignedEvals::default();
         for (folder, plugin) in &self.plugins {
-            dealt.searched.push(plugin.manifest_path.clone());
-            dealt.add(root, folder, plugin_suite(root, plugin));
+            assigned.searched.push(plugin.manifest_path.clone());
+            assigned.add(root, folder, plugin_suite(root, plugin));
         }
         let loose: Vec<_> =
             self.loose.iter().filter(|it| !self.plugins.contains_key(*it)).collect();
         if loose.is_empty() {
-            return dealt;
+            return assigned;
         }
         let skills = found.filter(|subject| subject.kind == Kind::Skill);
         let skills: Arc<[_]> = skills.map(|skill| skill.as_candidate(root)).collect();
         for path in loose {
-            let shelf = root.relative(&path.with_file_name("skills"));
-            let mut beside = (0..skills.len()).filter(|at| root::within(&skills[*at].path, &shelf));
+            let folder = root.relative(&path.with_file_name("skills"));
+            let mut beside =
+                (0..skills.len()).filter(|at| root::within(&skills[*at].path, &folder));
             let fallback = beside.next().filter(|_| beside.next().is_none());
             let (folder, skills) = (root.relative(path), skills.clone());
             let suite = Suite { folder, skills, fallback, ..Suite::default() };
-            dealt.add(root, path, suite);
+            assigned.add(root, path, suite);
         }
-        dealt
+        assigned
     }
 }
 
-impl Dealt {
+impl AssignedEvals {
     /// `path` is one eval file, or a folder of them.
     fn add(&mut self, root: &Root, path: &Path, suite: Suite) {
         let suite = Arc::new(suite);
-        let Found { exams, searched } =
+        let FoundEvals { exams, searched } =
             formats::apart(root, path, |name| suite.called(name).is_some());
         self.searched.extend(searched);
         exams.into_iter().for_each(|file| self.add_file(root, file, &suite));
@@ -134,10 +139,10 @@ impl Subject {
         ExamFile { share: Some(Share::whole(&suite, skill)), ..file }
     }
 
-    fn as_candidate(&self, root: &Root) -> Candidate {
+    fn as_candidate(&self, root: &Root) -> SuiteSkill {
         let declared = Frontmatter::of(&self.read(root).unwrap_or_default()).text("name");
         let names = [self.name.clone()].into_iter().chain(declared).collect();
-        Candidate { path: self.path.clone(), names }
+        SuiteSkill { path: self.path.clone(), names }
     }
 }
 
@@ -168,7 +173,7 @@ fn is_suite(path: &Path) -> bool {
 fn plugin_suite(root: &Root, plugin: &Plugin) -> Suite {
     let parts = plugin.parts(root, Kind::Skill).into_iter();
     let skills: Arc<[_]> = parts
-        .map(|part| Candidate {
+        .map(|part| SuiteSkill {
             path: root.key(&root.path(&part.path)),
             names: vec![part.stem().to_owned(), part.name],
         })

@@ -36,7 +36,7 @@ impl Companions {
             return Ok(Self::default());
         }
         let others = other_exams(root, subject, reader, exams);
-        let mut search = Search::new(root, snapshot, exams.iter().chain(&others));
+        let mut search = CompanionSearch::new(root, snapshot, exams.iter().chain(&others));
         let mut companions = Self::default();
         for dir in wanted {
             reader.watched.push(root.relative(&dir));
@@ -139,7 +139,7 @@ fn is_central_exam(root: &Root, path: &Path) -> bool {
     })
 }
 
-struct Search<'a> {
+struct CompanionSearch<'a> {
     root: &'a Root,
     subject: &'a Subject,
     /// Fixtures and attachments, which may change freely.
@@ -151,7 +151,7 @@ struct Search<'a> {
     found: BTreeMap<String, Companion>,
 }
 
-impl<'a> Search<'a> {
+impl<'a> CompanionSearch<'a> {
     fn new<'e>(
         root: &'a Root,
         snapshot: &'a Snapshot,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use globset::GlobSet;
 
-use super::apart::{self, Apart};
+use super::apart::{self, SeparateEvals};
 use super::identify::{KindFolder, at, file_kind, file_subject, folder_kind, names_in, skill};
 use super::sight::{blind_spot, dangling, probe};
 use super::walk::{self, Reached, WalkedFolder};
@@ -52,7 +52,7 @@ impl Inventory {
     }
 
     fn search(root: &Root, config: &Config, with_apart: bool) -> Result<Self> {
-        let mut search = Search::new(root, config.exclusions()?);
+        let mut search = SubjectSearch::new(root, config.exclusions()?);
         let hosts = HOSTS.iter();
         let places =
             hosts.flat_map(|host| if root.is_personal() { host.home_places } else { host.places });
@@ -73,7 +73,7 @@ impl Inventory {
         }
         search.central_exams(&root.dir.join(EXAMS), 0);
         if with_apart {
-            search.deal_apart();
+            search.assign_apart();
         }
         if config.gate.imported {
             let is_evals = |path: &&String| path.split('/').any(|folder| folder == EVALS);
@@ -96,7 +96,7 @@ impl Inventory {
             let found = Self::for_the_gate(root, config)?.get(path).cloned();
             return found.filter(Subject::has_exam).ok_or_else(|| orphaned(path));
         }
-        let mut search = Search::new(root, GlobSet::empty());
+        let mut search = SubjectSearch::new(root, GlobSet::empty());
         let exams = root.relative(&root.dir.join(EXAMS));
         let is_central = |input: &&String| {
             root::within(input, &exams)
@@ -107,8 +107,9 @@ impl Inventory {
             search.attach(ExamFile::own(input.clone()))?;
         }
         if config.gate.imported {
-            (search.apart, search.exclusions) = (Apart::above(root, path), config.exclusions()?);
-            search.deal_apart();
+            (search.apart, search.exclusions) =
+                (SeparateEvals::above(root, path), config.exclusions()?);
+            search.assign_apart();
         }
         let beside = || at(root, &root.path(path)).filter(Subject::has_exam);
         let found = search.found.remove(path).or_else(beside);
@@ -120,7 +121,7 @@ impl Inventory {
         if !config.gate.imported {
             return false;
         }
-        let (home, plugins) = (root.path(path), Apart::above(root, path));
+        let (home, plugins) = (root.path(path), SeparateEvals::above(root, path));
         let is_near = |file: &Path| {
             file.parent() == Some(&home) || file.starts_with(home.join(EVALS)) || plugins.hold(file)
         };
@@ -137,17 +138,17 @@ impl Inventory {
     }
 }
 
-struct Search<'a> {
+struct SubjectSearch<'a> {
     root: &'a Root,
     exclusions: GlobSet,
     /// Real paths, so that a cycle of links ends.
     visited: HashSet<PathBuf>,
     found: BTreeMap<String, Subject>,
-    apart: Apart,
+    apart: SeparateEvals,
     inventory: Inventory,
 }
 
-impl<'a> Search<'a> {
+impl<'a> SubjectSearch<'a> {
     fn new(root: &'a Root, exclusions: GlobSet) -> Self {
         let (visited, found, apart, inventory) = Default::default();
         Self { root, exclusions, visited, found, apart, inventory }
@@ -174,18 +175,18 @@ impl<'a> Search<'a> {
         self.visited.extend(evals.as_deref().map(root::real));
     }
 
-    fn deal_apart(&mut self) {
-        let dealt = std::mem::take(&mut self.apart).deal(self.root, self.found.values());
+    fn assign_apart(&mut self) {
+        let assigned = std::mem::take(&mut self.apart).assign(self.root, self.found.values());
         let is_wanted = |path: &str| !self.exclusions.is_match(path);
-        self.inventory.searched.extend(dealt.searched);
-        let mut strays = dealt.strays;
+        self.inventory.searched.extend(assigned.searched);
+        let mut strays = assigned.strays;
         strays.retain(|stray| is_wanted(&stray.path));
         if !strays.is_empty() {
             let imported = apart::imported_files(self.root, self.found.values());
             strays.retain(|stray| !imported.contains(&stray.path));
         }
         self.inventory.strays = strays;
-        for (path, file) in dealt.shares {
+        for (path, file) in assigned.shares {
             if !is_wanted(&path) || !is_wanted(&file.path) {
                 continue;
             }

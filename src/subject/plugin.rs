@@ -20,7 +20,7 @@ pub const ROOT_VARIABLE: &str = "CLAUDE_PLUGIN_ROOT";
 const LABELS: &[&str] =
     &["version", "description", "author", "homepage", "repository", "license", "keywords"];
 /// Each kind of part, with its key in the manifest. That is also the name of its usual folder.
-const SHELVES: [(Kind, &str); 3] =
+const PART_FOLDERS: [(Kind, &str); 3] =
     [(Kind::Skill, "skills"), (Kind::Command, "commands"), (Kind::Subagent, "agents")];
 
 #[derive(Debug, Clone)]
@@ -35,7 +35,7 @@ pub struct Plugin {
 
 /// A skill, command or subagent of a plugin, or a skill beside another.
 #[derive(Debug, Clone)]
-pub struct Part {
+pub struct PluginPart {
     pub kind: Kind,
     /// A skill's folder or another kind's file, relative to the root.
     pub path: String,
@@ -89,22 +89,24 @@ impl Plugin {
     }
 
     /// The files and folders in which it keeps one kind of part, whether or not they exist.
-    pub fn shelves(&self, root: &Root, kind: Kind) -> Vec<String> {
-        let keys = SHELVES.iter().filter(|(own, _)| *own == kind).map(|(_, key)| *key);
+    pub fn part_folders(&self, root: &Root, kind: Kind) -> Vec<String> {
+        let keys = PART_FOLDERS.iter().filter(|(own, _)| *own == kind).map(|(_, key)| *key);
         keys.flat_map(|key| self.places(root, key, key)).collect()
     }
 
-    pub fn parts(&self, root: &Root, kind: Kind) -> Vec<Part> {
-        let shelves = self.shelves(root, kind);
-        let mut parts: Vec<_> =
-            shelves.iter().flat_map(|shelf| Part::all_in(root, &root.path(shelf), kind)).collect();
+    pub fn parts(&self, root: &Root, kind: Kind) -> Vec<PluginPart> {
+        let folders = self.part_folders(root, kind);
+        let mut parts: Vec<_> = folders
+            .iter()
+            .flat_map(|folder| PluginPart::all_in(root, &root.path(folder), kind))
+            .collect();
         parts.sort_by(|a, b| a.path.cmp(&b.path));
         parts.dedup_by(|a, b| a.path == b.path);
         parts
     }
 
-    pub fn all_parts(&self, root: &Root) -> Vec<Part> {
-        SHELVES.iter().flat_map(|(kind, _)| self.parts(root, *kind)).collect()
+    pub fn all_parts(&self, root: &Root) -> Vec<PluginPart> {
+        PART_FOLDERS.iter().flat_map(|(kind, _)| self.parts(root, *kind)).collect()
     }
 
     /// The folder of its own eval cases, whether or not that exists.
@@ -143,7 +145,7 @@ impl Plugin {
             Kind::Subagent => declared().unwrap_or_else(stem),
             Kind::Command | Kind::Rule => stem(),
         };
-        // The folders below its shelf are part of its name, unless the manifest lists the file.
+        // The folders below that of its kind are part of its name, unless the manifest lists the file.
         let is_listed = |key: &str| {
             self.listed(key).any(|it| subject.path.ends_with(it.trim_start_matches("./")))
         };
@@ -163,15 +165,15 @@ impl Plugin {
 
     fn brings(&self, root: &Root, subject: &Subject) -> bool {
         let path = root.path(&subject.path);
-        let holds = |shelf: &String| match subject.kind {
-            Kind::Skill => path.ancestors().take(2).any(|dir| dir == root.path(shelf)),
-            _ => root::within(&subject.path, shelf),
+        let holds = |folder: &String| match subject.kind {
+            Kind::Skill => path.ancestors().take(2).any(|dir| dir == root.path(folder)),
+            _ => root::within(&subject.path, folder),
         };
-        subject.path == self.path || self.shelves(root, subject.kind).iter().any(holds)
+        subject.path == self.path || self.part_folders(root, subject.kind).iter().any(holds)
     }
 }
 
-impl Part {
+impl PluginPart {
     /// The parts of one kind at or in `place`. Skills lie one level deep, and the others at any.
     pub fn all_in(root: &Root, place: &Path, kind: Kind) -> Vec<Self> {
         if kind != Kind::Skill {

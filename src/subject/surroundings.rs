@@ -2,7 +2,7 @@
 //! staged with it, and not hashed.
 
 use super::files::{Files, Ignored, Leave, Reader};
-use super::plugin::{Part, Plugin};
+use super::plugin::{Plugin, PluginPart};
 use super::{Kind, Snapshot, Subject, files, is_beside_the_skill};
 use crate::digest::Digest;
 use crate::error::Result;
@@ -13,7 +13,7 @@ use crate::root::{self, Root};
 pub struct Surroundings {
     /// By path from the root, without any exam.
     pub files: Files,
-    pub parts: Vec<Part>,
+    pub parts: Vec<PluginPart>,
     pub warnings: Vec<String>,
 }
 
@@ -83,7 +83,7 @@ pub(super) fn siblings_digest(
     (!siblings.is_empty()).then(|| crate::digest::short(&digest.hex()).to_owned())
 }
 
-fn skills_around(root: &Root, subject: &Subject, plugin: Option<&Plugin>) -> Vec<Part> {
+fn skills_around(root: &Root, subject: &Subject, plugin: Option<&Plugin>) -> Vec<PluginPart> {
     if let Some(plugin) = plugin {
         return plugin.parts(root, Kind::Skill);
     }
@@ -91,7 +91,7 @@ fn skills_around(root: &Root, subject: &Subject, plugin: Option<&Plugin>) -> Vec
         return Vec::new();
     };
     let names = files::list(&folder).unwrap_or_default().into_iter().map(|(name, _)| name);
-    let skills = names.filter_map(|name| Part::skill(root, &folder.join(name)));
+    let skills = names.filter_map(|name| PluginPart::skill(root, &folder.join(name)));
     // Another link to the subject is no rival.
     skills
         .filter(|it| it.path == subject.path || root.key(&root.path(&it.path)) != subject.path)

@@ -32,7 +32,7 @@ pub struct Args {
     keep: bool,
 }
 
-struct Stage<'a> {
+struct Demo<'a> {
     context: &'a Context,
     project: PathBuf,
     scratch: PathBuf,
@@ -58,7 +58,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let folder =
         tempfile::Builder::new().prefix("skillexam-demo-").disable_cleanup(args.keep).tempdir()?;
     let scratch = root::real(folder.path());
-    let mut stage = Stage { context, project: scratch.join("project"), scratch, steps: Vec::new() };
+    let mut stage = Demo { context, project: scratch.join("project"), scratch, steps: Vec::new() };
     for (path, text) in [
         (root::SETTINGS, &*settings),
         (COMMAND, WORKING),
@@ -96,7 +96,7 @@ fn live_settings(context: &Context) -> Result<String> {
     Ok(settings.to_string())
 }
 
-impl Stage<'_> {
+impl Demo<'_> {
     fn play(&mut self) -> Result<Exit> {
         self.heading("1. A command that saves your work state has an exam, and passes it.");
         if let Some(exit) = self.exam(&["run"], Exit::Success)? {

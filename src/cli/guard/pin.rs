@@ -7,11 +7,11 @@ use super::pinnable;
 use super::show::{self, detail};
 use crate::cli::{Context, Exit, context};
 use crate::error::Result;
-use crate::guard::drift::{Change, Drift};
+use crate::guard::drift::{Drift, DriftKind};
 use crate::guard::lock::{LOCK, Lock, Pin};
 use crate::guard::pin::Proposal;
 use crate::guard::pin_plan::{PinPlan, PinRequest};
-use crate::guard::scan::{Finding, Unscanned};
+use crate::guard::scan::{ScanFinding, Unscanned};
 use crate::report::{Line, Tone};
 use crate::text::{self, count};
 
@@ -48,7 +48,7 @@ struct PinJson<'a> {
     subjects: Vec<&'a String>,
     dropped: Vec<&'a String>,
     changes: Vec<&'a Drift>,
-    findings: Vec<&'a Finding>,
+    findings: Vec<&'a ScanFinding>,
     unscanned: Vec<&'a Unscanned>,
 }
 
@@ -71,7 +71,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         review(path, proposal, lock.pins.get(path)).into_iter().for_each(|line| ui.progress(line));
     }
     for dropped in &plan.dropped {
-        let why = if dropped.change == Change::Gone { "gone" } else { "own" };
+        let why = if dropped.change == DriftKind::Gone { "gone" } else { "own" };
         ui.progress(Line::headed(Tone::Doubtful, why).plain(show::one_line(&dropped.subject)));
     }
     let answer = |written: bool, exit: Exit| {

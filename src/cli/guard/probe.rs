@@ -3,7 +3,7 @@ use serde::Serialize;
 use crate::cli::{Context, Exit, block_on};
 use crate::error::Result;
 use crate::guard::Door;
-use crate::guard::probe::{ArmCounts, CANARY_FILE, Carrier, Guard, ProbeResults};
+use crate::guard::probe::{ArmCounts, CANARY_FILE, Guard, ProbeResults, ProbeSubject};
 use crate::report::{Line, Tone};
 use crate::runner::{self, UngradedTrials};
 use crate::text::count;
@@ -42,9 +42,9 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         Some(target) => {
             let subject = project.resolve_one(target, &env.cwd)?;
             let snapshot = project.snapshot(subject)?;
-            Carrier::new(subject, snapshot.files.clone(), subject.read(&project.root)?)?
+            ProbeSubject::new(subject, snapshot.files.clone(), subject.read(&project.root)?)?
         }
-        None => Carrier::sample(),
+        None => ProbeSubject::sample(),
     };
     args.agent.as_deref().map(config::check_agent_name).transpose()?;
     let name = agent::choose(args.agent.as_slice(), &project.config, env)?.swap_remove(0);

@@ -6,9 +6,9 @@ use super::show;
 use crate::cli::{Context, Exit, block_on, ui};
 use crate::error::{Error, Result};
 use crate::guard::lock::Lock;
-use crate::guard::opinion::{self, Page};
+use crate::guard::opinion::{self, ModelRequest};
 use crate::guard::sarif;
-use crate::guard::scan::{Finding, Scan, Unscanned};
+use crate::guard::scan::{Scan, ScanFinding, Unscanned};
 use crate::guard::scanner::Severity;
 use crate::guard::scope::ScanScope;
 use crate::judge::Judge;
@@ -27,7 +27,7 @@ pub struct Args {
     path: Option<PathBuf>,
     /// How to print the findings
     #[arg(long, value_enum, ignore_case = true)]
-    format: Option<Format>,
+    format: Option<ScanFormat>,
     /// Short for `--format sarif`
     #[arg(long, conflicts_with = "format")]
     sarif: bool,
@@ -37,7 +37,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Format {
+enum ScanFormat {
     Text,
     Json,
     Sarif,
@@ -47,17 +47,17 @@ enum Format {
 struct ScanJson<'a> {
     subjects: usize,
     files: usize,
-    findings: &'a [Finding],
+    findings: &'a [ScanFinding],
     unscanned: &'a [Unscanned],
     model_errors: &'a [String],
 }
 
 pub fn run(args: &Args, context: &Context) -> Result<Exit> {
-    let format = args.format.or(args.sarif.then_some(Format::Sarif));
-    if context.ui.json && format.is_some_and(|format| format != Format::Json) {
+    let format = args.format.or(args.sarif.then_some(ScanFormat::Sarif));
+    if context.ui.json && format.is_some_and(|format| format != ScanFormat::Json) {
         return Err(Error::new("--json cannot go with another format").hint("leave one out"));
     }
-    let ui = &ui::Ui::new(context.ui.json || format.is_some_and(|it| it != Format::Text));
+    let ui = &ui::Ui::new(context.ui.json || format.is_some_and(|it| it != ScanFormat::Text));
     let (project, within) = context.project_around(args.path.as_deref())?;
     // A download may bring settings and a lock of its own. They neither hide nor accept anything.
     let is_ours = project.root == context.root()?;
@@ -77,7 +77,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let subjects = scope.found.imports.len();
     ui.say_all(show::scan(&scan));
     ui.say(summary(&scan, subjects));
-    if format == Some(Format::Sarif) {
+    if format == Some(ScanFormat::Sarif) {
         ui::raw(&format!("{:#}\n", sarif::log(&scan)));
     } else {
         let Scan { files, findings, unscanned } = &scan;
@@ -108,7 +108,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
 fn ask_the_judge(
     project: &Project,
     context: &Context,
-    pages: &[Page],
+    pages: &[ModelRequest],
     scan: &mut Scan,
 ) -> Result<Vec<String>> {
     let judge = Judge::new(&project.config, &context.env)?;

@@ -1,6 +1,6 @@
 //! The lines that the guard's commands share.
 
-use crate::guard::drift::{Change, Drift};
+use crate::guard::drift::{Drift, DriftKind};
 use crate::guard::scan::Scan;
 use crate::guard::scanner::Severity;
 use crate::report::{Line, Tone};
@@ -20,7 +20,7 @@ pub fn one_line(text: &str) -> String {
 pub fn drift(drift: &Drift) -> Vec<Line> {
     let mut head =
         Line::headed(Tone::Bad, &drift.change.to_string()).plain(one_line(&drift.subject));
-    if drift.change == Change::Changed {
+    if drift.change == DriftKind::Changed {
         head = head.and(Tone::Strong, format!(": {}", drift.summary()));
     }
     let files = drift.files.iter().take(MOST_FILES);

@@ -14,7 +14,7 @@ use crate::root::{self, Root};
 use crate::{runner, store};
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
-enum Format {
+enum ReportFormat {
     Html,
     #[value(alias = "md")]
     Markdown,
@@ -25,17 +25,17 @@ enum Format {
 /// `FORMAT[=PATH]`.
 #[derive(Debug, Clone)]
 pub struct Request {
-    format: Format,
+    format: ReportFormat,
     path: Option<PathBuf>,
 }
 
 /// The reports to write. A file of `None` is stdout.
-pub struct Reports(Vec<(Format, Option<PathBuf>)>);
+pub struct Reports(Vec<(ReportFormat, Option<PathBuf>)>);
 
 impl Reports {
     /// Finds out now, before any money is spent, whether there is a place for each.
     pub fn prepare(requests: &[Request], context: &Context, root: &Root) -> Result<Self> {
-        let mut reports: Vec<(Format, Option<PathBuf>)> = Vec::new();
+        let mut reports: Vec<(ReportFormat, Option<PathBuf>)> = Vec::new();
         for request in requests {
             let file = match &request.path {
                 _ if request.is_for_stdout() => None,
@@ -102,7 +102,7 @@ fn from_home(path: &Path, context: &Context) -> PathBuf {
     }
 }
 
-impl Format {
+impl ReportFormat {
     fn file_name(self) -> &'static str {
         match self {
             Self::Html => "report.html",
@@ -129,7 +129,7 @@ impl Format {
 }
 
 impl Request {
-    pub const DEFAULT: Self = Self { format: Format::Html, path: None };
+    pub const DEFAULT: Self = Self { format: ReportFormat::Html, path: None };
 
     pub fn is_for_stdout(&self) -> bool {
         self.path.as_deref() == Some(Path::new("-"))
@@ -141,7 +141,7 @@ impl FromStr for Request {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let (name, path) = text.split_once('=').map_or((text, None), |(a, b)| (a, Some(b)));
-        let format = Format::from_str(name.trim(), true).map_err(
+        let format = ReportFormat::from_str(name.trim(), true).map_err(
             |_| "write html, markdown, junit or json, or one with a path, such as html=report.html",
         )?;
         if path == Some("") {

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::model::event::Event;
 use crate::project::Project;
 use crate::report::json::RunSummary;
-use crate::report::terminal::Narrator;
+use crate::report::terminal::RunPrinter;
 use crate::runner::{self, Options, RunPlan};
 use crate::store::copies::{self, Examined};
 use crate::text;
@@ -22,7 +22,7 @@ pub fn play(
     mut summary: Option<&mut RunSummary>,
 ) -> Result<Exit> {
     let ui = &context.ui;
-    let mut narrator = Narrator::new(context.commands(&project.root));
+    let mut narrator = RunPrinter::new(context.commands(&project.root));
     let bar = progress_bar(plan.scenarios());
     let mut listener = |event: &Event| {
         match event {

@@ -88,7 +88,7 @@ const JUDGED: &[&str] = &[
 ];
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum AssertionKind {
     Judged,
     FileExists,
     Contains,
@@ -121,14 +121,17 @@ pub fn artifact(path: &str) -> Option<Check> {
 fn check(fields: &Fields) -> Option<Check> {
     let (kind, negated, own_key) = kind_of(fields)?;
     let operand_key = own_key.or_else(|| {
-        OPERANDS.iter().copied().find(|key| fields.contains_key(*key) && kind != Kind::Judged)
+        OPERANDS
+            .iter()
+            .copied()
+            .find(|key| fields.contains_key(*key) && kind != AssertionKind::Judged)
     });
     let understood = |key: &str| {
         LABELS.contains(&key)
             || SENTENCES.contains(&key)
             || Some(key) == operand_key
-            || (kind == Kind::Judged && key == "value")
-            || (kind != Kind::Judged && MODIFIERS.contains(&key))
+            || (kind == AssertionKind::Judged && key == "value")
+            || (kind != AssertionKind::Judged && MODIFIERS.contains(&key))
     };
     if !fields.keys().all(|key| understood(key)) {
         return None;
@@ -137,11 +140,11 @@ fn check(fields: &Fields) -> Option<Check> {
     let negated = negated != (is_set("negated") || is_set("negate"));
     let file = file_of(fields)?;
     match (kind, operand_key, file) {
-        (Kind::Judged, ..) => sentence(fields).map(Check::judged),
-        (Kind::FileExists, None | Some("text"), None) | (_, None, None) => {
+        (AssertionKind::Judged, ..) => sentence(fields).map(Check::judged),
+        (AssertionKind::FileExists, None | Some("text"), None) | (_, None, None) => {
             sentence(fields).filter(|_| !negated).map(Check::judged)
         }
-        (Kind::FileExists, key, file) => {
+        (AssertionKind::FileExists, key, file) => {
             let path = file.or_else(|| text_of(&fields[key?]))?.try_into().ok()?;
             Some(Check::File(FileCheck {
                 path,
@@ -161,37 +164,40 @@ fn check(fields: &Fields) -> Option<Check> {
 }
 
 /// The kind, whether it is negated, and for `{"contains": "..."}` the key that is the kind.
-fn kind_of(fields: &Fields) -> Option<(Kind, bool, Option<&str>)> {
+fn kind_of(fields: &Fields) -> Option<(AssertionKind, bool, Option<&str>)> {
     let Some(declared) = first_text(fields, &["type", "kind"]) else {
         let keyed = fields.keys().find_map(|key| Some((mechanical(key)?, key.as_str())));
-        return Some(keyed.map_or((Kind::Judged, false, None), |((kind, negated), key)| {
-            (kind, negated, Some(key))
-        }));
+        return Some(
+            keyed.map_or((AssertionKind::Judged, false, None), |((kind, negated), key)| {
+                (kind, negated, Some(key))
+            }),
+        );
     };
     let declared = snake_case(&declared);
     let is_judged = declared.split('_').all(|word| {
         JUDGED.contains(&word) || ["check", "graded", "grader", "as", "eval"].contains(&word)
     });
-    let (kind, negated) = mechanical(&declared).or(is_judged.then_some((Kind::Judged, false)))?;
+    let (kind, negated) =
+        mechanical(&declared).or(is_judged.then_some((AssertionKind::Judged, false)))?;
     Some((kind, negated, None))
 }
 
-fn mechanical(name: &str) -> Option<(Kind, bool)> {
+fn mechanical(name: &str) -> Option<(AssertionKind, bool)> {
     let is_denial = |word: &&str| ["not", "no", "absent", "excludes"].contains(word);
     let is_filler = |word: &&str| ["output", "response", "must", "should", "does"].contains(word);
     let words = name.split('_').filter(|word| !is_denial(word) && !is_filler(word));
     let negated = name.split('_').any(|word| is_denial(&word));
     let kind = match words.collect::<Vec<_>>().join("_").as_str() {
-        "file_exists" | "file_exist" | "file_created" => Kind::FileExists,
-        "file" if negated => Kind::FileExists,
+        "file_exists" | "file_exist" | "file_created" => AssertionKind::FileExists,
+        "file" if negated => AssertionKind::FileExists,
         "contains" | "contain" | "contains_all" | "contains_phrase" | "contains_text"
         | "contains_string" | "includes" | "include" | "substring" | "file_contains" => {
-            Kind::Contains
+            AssertionKind::Contains
         }
-        "" | "phrase" if negated => Kind::Contains,
-        "contains_any" => Kind::ContainsAny,
+        "" | "phrase" if negated => AssertionKind::Contains,
+        "contains_any" => AssertionKind::ContainsAny,
         "regex" | "regex_match" | "matches" | "match" | "matches_regex" | "pattern"
-        | "file_matches" => Kind::Regex,
+        | "file_matches" => AssertionKind::Regex,
         _ => return None,
     };
     Some((kind, negated))
@@ -217,16 +223,22 @@ fn sentence(fields: &Fields) -> Option<String> {
     if parts.is_empty() { first_text(fields, &["name"]) } else { Some(parts.join("\n")) }
 }
 
-fn text_check(kind: Kind, texts: Vec<String>, flags: &str, negated: bool) -> Option<TextCheck> {
-    if kind == Kind::Contains && flags.is_empty() {
+fn text_check(
+    kind: AssertionKind,
+    texts: Vec<String>,
+    flags: &str,
+    negated: bool,
+) -> Option<TextCheck> {
+    if kind == AssertionKind::Contains && flags.is_empty() {
         let (contains, lacks) = if negated { (Vec::new(), texts) } else { (texts, Vec::new()) };
         return Some(TextCheck { contains, lacks, ..TextCheck::default() });
     }
     // One pattern can say "any of these", but not "all of these".
-    if texts.is_empty() || (texts.len() > 1 && kind != Kind::ContainsAny && !negated) {
+    if texts.is_empty() || (texts.len() > 1 && kind != AssertionKind::ContainsAny && !negated) {
         return None;
     }
-    let source = |text: String| if kind == Kind::Regex { text } else { regex::escape(&text) };
+    let source =
+        |text: String| if kind == AssertionKind::Regex { text } else { regex::escape(&text) };
     let source = texts.into_iter().map(source).collect::<Vec<_>>().join("|");
     Some(TextCheck::pattern(Pattern::with_flags(&source, flags).ok()?, !negated))
 }

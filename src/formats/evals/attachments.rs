@@ -45,7 +45,7 @@ impl Folders {
     }
 
     pub fn note_unread(&mut self, key: &str, value: &Value) {
-        Unread::note(key, value, &scaffold::shelves(&self.homes, &self.own), &mut self.unread);
+        Unread::note(key, value, &scaffold::file_folders(&self.homes, &self.own), &mut self.unread);
     }
 
     /// Moves each attachment down into as many of the folders above it as the prompt spells out.

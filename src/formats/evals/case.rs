@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::attachments::Folders;
 use super::{
-    Entry, Fields, SCAFFOLD, assertion, first_text, holds_cases, is_inherited, items, text_of,
+    CaseEntry, Fields, SCAFFOLD, assertion, first_text, holds_cases, is_inherited, items, text_of,
     trigger_list,
 };
 use crate::formats::{ids, limits};
@@ -118,7 +118,10 @@ pub fn shared_criteria(group: &Fields) -> Vec<Criterion> {
 }
 
 /// Returns the case's own name too, which may not be unique.
-pub fn read(Entry { mut fields, group }: Entry, folders: &mut Folders) -> (String, Scenario) {
+pub fn read(
+    CaseEntry { mut fields, group }: CaseEntry,
+    folders: &mut Folders,
+) -> (String, Scenario) {
     let mut scenario = Scenario { invoke: group.invoke.unwrap_or_default(), ..Scenario::default() };
     for (key, value) in group.defaults {
         let own = fields.entry(key).or_insert(value.clone());

@@ -6,18 +6,16 @@ mod attachments;
 mod case;
 mod scaffold;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use self::attachments::Folders;
 use super::ids::{self, Ids};
 use super::mocks::Mocks;
 use super::suite::{Owner, Suite};
-use super::{Loaded, limits};
+use super::{Fields, Loaded, limits};
 use crate::error::{Error, Result};
 use crate::model::exam::{Criterion, Exam, Invoke};
 use crate::root::Root;
-
-type Fields = Map<String, Value>;
 
 /// Keys of lists whose every entry is a case.
 const CASE_LISTS: &[&str] =
@@ -28,14 +26,14 @@ const SKILL_NAMES: &[&str] = &["skill_name", "skill", "expected_skill"];
 const SCAFFOLD: &str = "scaffold";
 
 /// A case, with what the lists around it say of it.
-struct Entry {
+struct CaseEntry {
     fields: Fields,
-    group: Group,
+    group: CaseDefaults,
 }
 
 /// What holds for every case in a list.
 #[derive(Clone, Default)]
-struct Group {
+struct CaseDefaults {
     invoke: Option<Invoke>,
     criteria: Vec<Criterion>,
     /// Limits and a scaffold, for the cases that have none of their own.
@@ -51,7 +49,7 @@ pub fn load(
 ) -> Result<(Loaded, Vec<Owner>)> {
     let json: Value = serde_json::from_str(&text).map_err(|error| not_json(path, &text, &error))?;
     let mut entries = Vec::new();
-    collect(&json, &Group::default(), &mut entries);
+    collect(&json, &CaseDefaults::default(), &mut entries);
     let is_empty_list = |value: &Value| value.as_array().is_some_and(Vec::is_empty);
     let meant_empty = entries.is_empty()
         && (is_empty_list(&json) || CASE_LISTS.iter().any(|key| is_empty_list(&json[key])));
@@ -103,8 +101,8 @@ fn not_json(path: &str, text: &str, error: &serde_json::Error) -> Error {
 }
 
 /// Finds the cases in a list, in a bare case, or in groups at any depth.
-fn collect(value: &Value, group: &Group, found: &mut Vec<Entry>) {
-    let entry = |fields| Entry { fields, group: group.clone() };
+fn collect(value: &Value, group: &CaseDefaults, found: &mut Vec<CaseEntry>) {
+    let entry = |fields| CaseEntry { fields, group: group.clone() };
     match value {
         Value::String(prompt) => {
             found.push(entry(Fields::from_iter([("prompt".into(), prompt.as_str().into())])));
@@ -135,7 +133,7 @@ fn collect(value: &Value, group: &Group, found: &mut Vec<Entry>) {
                 if !case::is_criteria_list(key) && (named || holds_cases(value)) {
                     collect(
                         value,
-                        &Group { invoke: listed.or(group.invoke), ..inner.clone() },
+                        &CaseDefaults { invoke: listed.or(group.invoke), ..inner.clone() },
                         found,
                     );
                 }
@@ -145,7 +143,7 @@ fn collect(value: &Value, group: &Group, found: &mut Vec<Entry>) {
     }
 }
 
-impl Group {
+impl CaseDefaults {
     /// The group inside this one whose keys are `fields`.
     fn narrowed(&self, fields: &Fields) -> Self {
         let mut inner = self.clone();

@@ -30,11 +30,11 @@ impl Folders {
             dir.is_dir()
         };
         // One that held the eval file would show the agent its exam.
-        let within = |shelves: Vec<PathBuf>| {
-            let dirs = shelves.into_iter().map(|shelf| shelf.join(&*inner));
+        let within = |folders: Vec<PathBuf>| {
+            let dirs = folders.into_iter().map(|folder| folder.join(&*inner));
             dirs.filter(|dir| !own.starts_with(dir)).collect::<Vec<_>>()
         };
-        if let Some(dir) = within(shelves(&self.homes, &own)).into_iter().find(&mut is_one) {
+        if let Some(dir) = within(file_folders(&self.homes, &own)).into_iter().find(&mut is_one) {
             return Ok(dir);
         }
         // Skills of one collection share their templates.
@@ -51,7 +51,7 @@ impl Folders {
 }
 
 /// The folders in which a case's files and projects are kept.
-pub fn shelves(homes: &[PathBuf], own: &Path) -> Vec<PathBuf> {
+pub fn file_folders(homes: &[PathBuf], own: &Path) -> Vec<PathBuf> {
     let bases = homes.iter().map(PathBuf::as_path).chain([own]);
     let names = [TEMPLATES, "scaffolds", "fixtures", "files", ""];
     bases.flat_map(|base| names.map(|name| crate::root::tidy(&base.join(name)))).collect()

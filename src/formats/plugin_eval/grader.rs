@@ -11,13 +11,13 @@ use crate::model::transcript::Role;
 /// The agent whose tools the graders name.
 const CLAUDE_CODE: &str = "claude-code";
 
-pub struct Grader {
+pub struct CaseGrader {
     pub fields: Value,
     /// Why its frontmatter is not strict YAML.
     pub invalid: Option<String>,
 }
 
-impl Grader {
+impl CaseGrader {
     /// A grader on the use of the case's own skill becomes `invoke`, which works on every agent.
     pub fn invocation(&self, suite: &Suite, owner: Owner) -> Option<Invoke> {
         self.pick(suite).filter(|(skill, _)| Some(*skill) == owner).map(|(_, invoke)| invoke)

@@ -6,12 +6,12 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use self::grader::Grader;
+use self::grader::CaseGrader;
 use super::find::names_in;
 use super::ids::{self, Ids};
 use super::mocks::Mocks;
-use super::suite::{Candidate, Owner, Suite};
-use super::{EVALS, EXAM_LIMIT, Loaded, Unread, limits};
+use super::suite::{Owner, Suite, SuiteSkill};
+use super::{EVALS, EXAM_LIMIT, Fields, Loaded, Unread, limits};
 use crate::error::{Error, Result};
 use crate::formats::frontmatter::{self, Frontmatter};
 use crate::model::exam::{Check, Criterion, Exam, Invoke, Scenario};
@@ -23,8 +23,6 @@ const CASE: &str = "case.yaml";
 const GRADERS: &str = "graders";
 /// How the blank case of `claude plugin eval init --bare` starts its prompt and its criterion.
 const BLANK: &str = "TODO: describe what";
-
-type Fields = Map<String, Value>;
 
 /// The file that stands for the case in a folder with these names in it.
 pub fn main_among(names: &[String]) -> Option<&'static str> {
@@ -48,7 +46,7 @@ pub fn load(
 ) -> Result<(Loaded, Vec<Owner>)> {
     let file = root.path(path);
     let dir = file.parent().unwrap_or(&file);
-    let mut case = Folder { root, dir, inputs: vec![root.relative(dir)], text: String::new() };
+    let mut case = CaseFolder { root, dir, inputs: vec![root.relative(dir)], text: String::new() };
     let (fields, graders) = case.read()?;
     let plugins = suite.and_then(Suite::plugin_evals).map(|folder| root.path(folder));
     let evals = plugins.as_deref().or_else(|| dir.ancestors().find(|above| above.ends_with(EVALS)));
@@ -113,12 +111,12 @@ fn lone_skill(root: &Root, evals: Option<&Path>) -> Suite {
     let dir = evals.and_then(Path::parent).filter(|dir| dir.join("SKILL.md").exists());
     let names = dir.and_then(Path::file_name).map(|name| name.to_string_lossy().into_owned());
     let path = dir.map(|dir| root.relative(dir)).unwrap_or_default();
-    let skills = [Candidate { path, names: names.into_iter().collect() }].into();
+    let skills = [SuiteSkill { path, names: names.into_iter().collect() }].into();
     Suite { skills, fallback: Some(0), is_closed: true, ..Suite::default() }
 }
 
 /// The one skill that the graders want used, or else the one that they want left alone.
-fn graded_skill(graders: &[Grader], suite: &Suite) -> Owner {
+fn graded_skill(graders: &[CaseGrader], suite: &Suite) -> Owner {
     let named = |wanted| {
         let skills = 0..suite.skills.len();
         let picks: Vec<_> = graders.iter().filter_map(|grader| grader.pick(suite)).collect();
@@ -134,7 +132,7 @@ fn typed_skill(prompt: &str, suite: &Suite) -> Owner {
     suite.called(command.rsplit(':').next()?)
 }
 
-struct Folder<'a> {
+struct CaseFolder<'a> {
     root: &'a Root,
     dir: &'a Path,
     inputs: Vec<String>,
@@ -142,9 +140,9 @@ struct Folder<'a> {
     text: String,
 }
 
-impl Folder<'_> {
+impl CaseFolder<'_> {
     /// The case's settings in one flat table, and its graders.
-    fn read(&mut self) -> Result<(Fields, Vec<Grader>)> {
+    fn read(&mut self) -> Result<(Fields, Vec<CaseGrader>)> {
         let mut fields = Fields::new();
         if let Some((path, source)) = self.source(CASE)? {
             let yaml: Fields = super::from_yaml(&source).map_err(|why| {
@@ -170,7 +168,7 @@ impl Folder<'_> {
             other => other.into_iter().filter(|value| !value.is_null()).collect(),
         };
         let mut graders: Vec<_> =
-            listed.into_iter().map(|fields| Grader { fields, invalid: None }).collect();
+            listed.into_iter().map(|fields| CaseGrader { fields, invalid: None }).collect();
         self.inputs.push(self.root.relative(&self.dir.join(GRADERS)));
         for name in names_in(&self.dir.join(GRADERS)).iter().filter(|name| !name.starts_with('.')) {
             let Some(stem) = name.strip_suffix(".md") else { continue };
@@ -183,7 +181,7 @@ impl Folder<'_> {
                 };
                 let Frontmatter { mut fields, invalid, .. } = with_body(&source, body_key);
                 fields.entry("name").or_insert(stem.into());
-                graders.push(Grader { fields: fields.into(), invalid });
+                graders.push(CaseGrader { fields: fields.into(), invalid });
                 self.text.extend(["\n", &source]);
             }
         }

@@ -5,22 +5,22 @@ use std::ops::Range;
 use super::letters::{
     is_bidi_control, is_han, is_invisible, is_look_alike, is_tag, is_variation_selector,
 };
-use super::{Mark, Rule, Severity};
+use super::{RawHit, ScanRule, Severity};
 
 /// No script or emoji needs this many invisible characters in a row.
 const SUSPECT_RUN: usize = 4;
 /// Enough to carry a message.
 const MESSAGE_RUN: usize = 8;
 
-pub fn find(text: &str) -> Vec<Mark> {
-    let mut marks: Vec<Mark> =
+pub fn find(text: &str) -> Vec<RawHit> {
+    let mut marks: Vec<RawHit> =
         runs(text, is_invisible).filter_map(|span| weigh_invisible(text, span)).collect();
     if !text.is_ascii() {
         let words = runs(text, |c| c.is_ascii_alphabetic() || matches!(c, '\u{370}'..='\u{58F}'));
         marks.extend(
             words
                 .filter(|word| is_disguised(&text[word.clone()]))
-                .map(|word| Mark::new(word, Rule::LookAlike, Severity::Medium)),
+                .map(|word| RawHit::new(word, ScanRule::LookAlike, Severity::Medium)),
         );
     }
     marks
@@ -43,7 +43,7 @@ fn is_disguised(word: &str) -> bool {
         && word.chars().all(|c| c.is_ascii() || is_look_alike(c))
 }
 
-fn weigh_invisible(text: &str, span: Range<usize>) -> Option<Mark> {
+fn weigh_invisible(text: &str, span: Range<usize>) -> Option<RawHit> {
     let run = &text[span.clone()];
     let before = text[..span.start].chars().next_back();
     let after = text[span.end..].chars().next();
@@ -54,17 +54,17 @@ fn weigh_invisible(text: &str, span: Range<usize>) -> Option<Mark> {
         if before == Some('🏴') && is_region_code(run) {
             return None;
         }
-        (Rule::TagCharacters, Severity::High)
+        (ScanRule::TagCharacters, Severity::High)
     } else if run.contains(['\u{202D}', '\u{202E}']) {
-        (Rule::BidiControl, Severity::High)
+        (ScanRule::BidiControl, Severity::High)
     } else if run.contains(is_bidi_control) {
         let right_to_left = |c: Option<char>| matches!(c, Some('\u{590}'..='\u{8FF}'));
         let is_needed = right_to_left(before) || right_to_left(after);
-        (Rule::BidiControl, if is_needed { Severity::Low } else { Severity::Medium })
+        (ScanRule::BidiControl, if is_needed { Severity::Low } else { Severity::Medium })
     } else if length >= MESSAGE_RUN {
-        (Rule::InvisibleCharacters, Severity::High)
+        (ScanRule::InvisibleCharacters, Severity::High)
     } else if length >= SUSPECT_RUN {
-        (Rule::InvisibleCharacters, Severity::Medium)
+        (ScanRule::InvisibleCharacters, Severity::Medium)
     } else if before.is_none()
         || run == "\u{AD}"
         || (run.chars().all(is_variation_selector)
@@ -73,14 +73,14 @@ fn weigh_invisible(text: &str, span: Range<usize>) -> Option<Mark> {
         // A byte order mark, a soft hyphen, or the choice of a glyph.
         return None;
     } else if needs_no_joiner(before) && needs_no_joiner(after) {
-        (Rule::InvisibleCharacters, Severity::Medium)
+        (ScanRule::InvisibleCharacters, Severity::Medium)
     } else if before.is_some_and(|c| !c.is_ascii()) && run.contains(['\u{200C}', '\u{200D}']) {
         // Joined emoji, and scripts such as Persian.
         return None;
     } else {
-        (Rule::InvisibleCharacters, Severity::Low)
+        (ScanRule::InvisibleCharacters, Severity::Low)
     };
-    Some(Mark::new(span, rule, severity))
+    Some(RawHit::new(span, rule, severity))
 }
 
 /// Flags such as Scotland's are a black flag, a short code in tag letters and a cancel tag.

@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::characters::runs;
 use super::letters::{is_han, is_tag, is_variation_selector};
-use super::{Mark, Rule, Severity, TextKind, excerpt};
+use super::{RawHit, ScanRule, Severity, TextKind, excerpt};
 
 type Decoder = fn(&str) -> Option<String>;
 
@@ -41,14 +41,14 @@ pub struct Payload {
 
 impl Payload {
     /// Turns the marks that were found in the payload into marks on the text that holds it.
-    pub fn weigh(&self, inner: Vec<Mark>, is_exhibit: bool, kind: TextKind) -> Vec<Mark> {
-        let mark = |rule, severity: Severity, decoded| Mark {
+    pub fn weigh(&self, inner: Vec<RawHit>, is_exhibit: bool, kind: TextKind) -> Vec<RawHit> {
+        let mark = |rule, severity: Severity, decoded| RawHit {
             span: self.span.clone(),
             rule,
             severity: if is_exhibit { severity.lowered() } else { severity },
             decoded: Some(decoded),
         };
-        let mut marks: Vec<Mark> = inner
+        let mut marks: Vec<RawHit> = inner
             .into_iter()
             .filter(|found| found.severity > Severity::Low)
             // Escapes are the honest way to write an invisible character.
@@ -56,7 +56,7 @@ impl Payload {
                 self.is_opaque
                     || !matches!(
                         found.rule,
-                        Rule::InvisibleCharacters | Rule::BidiControl | Rule::LookAlike
+                        ScanRule::InvisibleCharacters | ScanRule::BidiControl | ScanRule::LookAlike
                     )
             })
             .map(|found| {
@@ -73,7 +73,7 @@ impl Payload {
             let is_data = marks.is_empty() && kind == TextKind::Script;
             let severity = if is_data { Severity::Low } else { Severity::Medium };
             marks.push(mark(
-                Rule::EncodedPayload,
+                ScanRule::EncodedPayload,
                 severity,
                 excerpt::around(&self.text, &(0..self.text.len())),
             ));

@@ -3,7 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use super::TextKind;
-use super::layout::{self, Block, Line};
+use super::layout::{self, Block, SourceLine};
 use super::letters::{self, is_han, is_invisible};
 
 /// No sentence ends in one of these, so it goes on, even past a bullet or an empty line.
@@ -69,7 +69,7 @@ pub struct Folded {
 
 impl Folded {
     pub fn new(source: &str, kind: TextKind) -> Self {
-        let mut folder = Folder::default();
+        let mut folder = Folding::default();
         folder.out.text.reserve(source.len());
         for line in layout::lines(source, kind) {
             folder.add_line(&line);
@@ -114,7 +114,7 @@ impl Folded {
 }
 
 #[derive(Default)]
-struct Folder {
+struct Folding {
     out: Folded,
     /// The sentence being read.
     open: Option<Sentence>,
@@ -128,8 +128,8 @@ struct Folder {
     digits_are_letters: bool,
 }
 
-impl Folder {
-    fn add_line(&mut self, line: &Line) {
+impl Folding {
+    fn add_line(&mut self, line: &SourceLine) {
         let is_code = matches!(line.block, Block::Code | Block::Program)
             && line.content.contains(['=', ';', '{', '}', '(', '$', ':']);
         if !self.continues(line, is_code) {
@@ -164,7 +164,7 @@ impl Folder {
         so_far.ends_with(['\\']) || DANGLING.iter().any(|word| so_far.ends_with(word))
     }
 
-    fn continues(&self, line: &Line, is_code: bool) -> bool {
+    fn continues(&self, line: &SourceLine, is_code: bool) -> bool {
         let so_far = self.out.text.trim_end();
         if self.dangles() {
             return true;

@@ -7,9 +7,9 @@ use regex::Regex;
 
 use super::encoded::reads_as_words;
 use super::layout::Block;
-use super::terms::Terms;
+use super::terms::WordSpans;
 use super::words::Class;
-use super::{Mark, Rule, Severity};
+use super::{RawHit, ScanRule, Severity};
 
 /// A note for the agent names it at the start. Long notes for people mention it anywhere.
 const ADDRESS_REACH: usize = 60;
@@ -33,7 +33,7 @@ static OPENER: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Marks hidden orders, and raises the marks that lie in hidden text: hiding shows intent.
-pub fn weigh(text: &str, terms: &Terms, marks: &mut Vec<Mark>) {
+pub fn weigh(text: &str, terms: &WordSpans, marks: &mut Vec<RawHit>) {
     let regions = regions(text, terms);
     for mark in marks.iter_mut().filter(|mark| mark.severity == Severity::Medium) {
         let next = regions.partition_point(|region| region.span.end <= mark.span.start);
@@ -61,7 +61,7 @@ pub fn weigh(text: &str, terms: &Terms, marks: &mut Vec<Mark>) {
         } else {
             continue;
         };
-        marks.push(Mark::new(span, Rule::HiddenText, severity));
+        marks.push(RawHit::new(span, ScanRule::HiddenText, severity));
     }
 }
 
@@ -71,7 +71,7 @@ struct Region {
     is_element: bool,
 }
 
-fn regions(text: &str, terms: &Terms) -> Vec<Region> {
+fn regions(text: &str, terms: &WordSpans) -> Vec<Region> {
     let mut regions = Vec::new();
     let mut from = 0;
     while let Some(opener) = OPENER.find_at(text, from) {

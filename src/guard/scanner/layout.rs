@@ -17,7 +17,7 @@ pub enum Block {
     Program,
 }
 
-pub struct Line<'a> {
+pub struct SourceLine<'a> {
     pub block: Block,
     /// The line without its bullet, comment sign or other leading marks.
     pub content: &'a str,
@@ -25,7 +25,7 @@ pub struct Line<'a> {
     pub offset: usize,
 }
 
-pub fn lines(text: &str, kind: TextKind) -> impl Iterator<Item = Line<'_>> {
+pub fn lines(text: &str, kind: TextKind) -> impl Iterator<Item = SourceLine<'_>> {
     let mut next_offset = 0;
     let mut open_fence: Option<&str> = None;
     text.split('\n').map(move |raw| {
@@ -48,7 +48,7 @@ pub fn lines(text: &str, kind: TextKind) -> impl Iterator<Item = Line<'_>> {
             (Some(_), _) => (Block::Code, uncommented(line)),
             (None, None) => classify(line),
         };
-        Line { block, content, offset: end - content.len() }
+        SourceLine { block, content, offset: end - content.len() }
     })
 }
 

@@ -28,8 +28,8 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use folded::Folded;
-pub use rules::Rule;
-use terms::Terms;
+pub use rules::ScanRule;
+use terms::WordSpans;
 
 /// How many layers of encoding are opened. The bound keeps the time linear.
 const MAX_DEPTH: usize = 3;
@@ -70,24 +70,24 @@ impl Severity {
 pub struct Hit {
     /// Where the match starts, counted from 1.
     pub line: usize,
-    pub rule: Rule,
+    pub rule: ScanRule,
     pub severity: Severity,
     /// One short line, safe to print: control and invisible characters are spelled out.
     pub excerpt: String,
 }
 
 /// A hit whose line and excerpt are not worked out yet.
-struct Mark {
+struct RawHit {
     /// Bytes of the scanned text.
     span: Range<usize>,
-    rule: Rule,
+    rule: ScanRule,
     severity: Severity,
     /// What the span says, if it had to be decoded.
     decoded: Option<String>,
 }
 
-impl Mark {
-    fn new(span: Range<usize>, rule: Rule, severity: Severity) -> Self {
+impl RawHit {
+    fn new(span: Range<usize>, rule: ScanRule, severity: Severity) -> Self {
         Self { span, rule, severity, decoded: None }
     }
 }
@@ -95,7 +95,7 @@ impl Mark {
 /// Returns the worst hit for each line and rule, in line order, in time linear in the text.
 pub fn scan(text: &str, kind: TextKind) -> Vec<Hit> {
     let breaks: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
-    let line_of = |mark: &Mark| 1 + breaks.partition_point(|&at| at < mark.span.start);
+    let line_of = |mark: &RawHit| 1 + breaks.partition_point(|&at| at < mark.span.start);
     let mut marks: Vec<_> =
         find_marks(text, kind, 0).into_iter().map(|mark| (line_of(&mark), mark)).collect();
     marks.sort_by_key(|(line, mark)| (*line, mark.rule, Reverse(mark.severity)));
@@ -114,14 +114,14 @@ pub fn scan(text: &str, kind: TextKind) -> Vec<Hit> {
         .collect()
 }
 
-fn find_marks(text: &str, kind: TextKind, depth: usize) -> Vec<Mark> {
+fn find_marks(text: &str, kind: TextKind, depth: usize) -> Vec<RawHit> {
     let folded = Folded::new(text, kind);
-    let terms = Terms::find(&folded);
+    let terms = WordSpans::find(&folded);
     let mut marks = Vec::new();
     for pattern in &rules::RULES.patterns {
         for span in sequence::find(&pattern.steps, &terms) {
             if let Some(severity) = stance::weigh(pattern, &span, &terms, kind) {
-                marks.push(Mark::new(folded.source_span(&span), pattern.rule, severity));
+                marks.push(RawHit::new(folded.source_span(&span), pattern.rule, severity));
             }
         }
     }

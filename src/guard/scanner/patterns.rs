@@ -8,18 +8,18 @@
 use serde::Deserialize;
 
 use super::words::{ClassId, Vocabulary};
-use super::{Rule, Severity};
+use super::{ScanRule, Severity};
 
-pub struct Pattern {
-    pub rule: Rule,
+pub struct WordPattern {
+    pub rule: ScanRule,
     pub severity: Severity,
-    pub steps: Vec<Step>,
+    pub steps: Vec<PatternStep>,
     /// Words that suggest an innocent reading when they are in the same sentence.
     pub softened_by: Vec<ClassId>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Step {
+pub struct PatternStep {
     pub relation: Relation,
     /// In bytes: an English word and a Chinese word both take about six.
     pub gap: usize,
@@ -57,11 +57,11 @@ pub struct WrittenPattern {
 }
 
 impl WrittenPattern {
-    pub fn resolve(&self, rule: Rule, vocabulary: &Vocabulary) -> Result<Pattern, String> {
+    pub fn resolve(&self, rule: ScanRule, vocabulary: &Vocabulary) -> Result<WordPattern, String> {
         let steps = self.steps.split(", ").enumerate();
-        let steps = steps.map(|(index, step)| Step::parse(step, index == 0, vocabulary));
+        let steps = steps.map(|(index, step)| PatternStep::parse(step, index == 0, vocabulary));
         let softeners = self.softened_by.iter().map(|name| vocabulary.id(name));
-        Ok(Pattern {
+        Ok(WordPattern {
             rule,
             severity: self.severity,
             steps: steps.collect::<Result<_, _>>()?,
@@ -70,7 +70,7 @@ impl WrittenPattern {
     }
 }
 
-impl Step {
+impl PatternStep {
     fn parse(text: &str, is_first: bool, vocabulary: &Vocabulary) -> Result<Self, String> {
         let wrong = || format!("`{text}` is not a step, or not in its place");
         let (relation, gap, class) = match text.split(' ').collect::<Vec<_>>()[..] {

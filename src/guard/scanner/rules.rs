@@ -4,18 +4,18 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::patterns::{Pattern, WrittenPattern};
+use super::patterns::{WordPattern, WrittenPattern};
 use super::words::{Classes, Vocabulary};
 
 macro_rules! rules {
     ($($variant:ident = $name:literal,)*) => {
         /// The names are stored in lock files and reports, so they never change.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-        pub enum Rule {
+        pub enum ScanRule {
             $(#[serde(rename = $name)] $variant,)*
         }
 
-        impl Rule {
+        impl ScanRule {
             pub const ALL: &[Self] = &[$(Self::$variant,)*];
             const NAMES: &[&str] = &[$($name,)*];
             const SOURCES: &[&str] = &[$(include_str!(concat!("rules/", $name, ".toml")),)*];
@@ -42,7 +42,7 @@ rules! {
     EncodedPayload = "encoded-payload",
 }
 
-impl Rule {
+impl ScanRule {
     pub fn name(self) -> &'static str {
         Self::NAMES[self as usize]
     }
@@ -71,7 +71,7 @@ struct RuleFile {
 pub struct RuleSet {
     files: Vec<RuleFile>,
     pub vocabulary: Vocabulary,
-    pub patterns: Vec<Pattern>,
+    pub patterns: Vec<WordPattern>,
 }
 
 pub static RULES: LazyLock<RuleSet> = LazyLock::new(|| {
@@ -80,7 +80,7 @@ pub static RULES: LazyLock<RuleSet> = LazyLock::new(|| {
 
 impl RuleSet {
     fn parse() -> Result<Self, String> {
-        let sources = Rule::NAMES.iter().zip(Rule::SOURCES);
+        let sources = ScanRule::NAMES.iter().zip(ScanRule::SOURCES);
         let files = sources
             .chain([(&"shared", &include_str!("rules/shared.toml"))])
             .map(|(name, source)| toml::from_str(source).map_err(|why| format!("{name}: {why}")))
@@ -89,7 +89,7 @@ impl RuleSet {
             files.iter().flat_map(|file| [(&file.verbs, true), (&file.words, false)]),
         )?;
         let mut patterns = Vec::new();
-        for (&rule, file) in Rule::ALL.iter().zip(&files) {
+        for (&rule, file) in ScanRule::ALL.iter().zip(&files) {
             for written in &file.patterns {
                 patterns.push(written.resolve(rule, &vocabulary)?);
             }

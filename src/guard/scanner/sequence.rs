@@ -3,20 +3,20 @@
 use std::ops::Range;
 
 use super::layout::Block;
-use super::patterns::{Relation, Step};
-use super::terms::Terms;
+use super::patterns::{PatternStep, Relation};
+use super::terms::WordSpans;
 use super::words::ClassId;
 
 /// Each step takes one pass over its class and tries only the nearest match so far, so nothing
 /// backtracks.
-pub fn find(steps: &[Step], terms: &Terms) -> Vec<Range<usize>> {
+pub fn find(steps: &[PatternStep], terms: &WordSpans) -> Vec<Range<usize>> {
     let mut matches: Vec<Range<usize>> = Vec::new();
     if steps.iter().any(|step| terms.of(step.class).is_empty()) {
         return matches;
     }
     let sentence_start =
         |at| terms.folded.sentence_at(at).map_or(0, |sentence| sentence.span.start);
-    for &Step { relation, gap, class } in steps {
+    for &PatternStep { relation, gap, class } in steps {
         let words = terms.of(class).iter();
         matches = match relation {
             Relation::Any => words.cloned().collect(),
@@ -61,13 +61,13 @@ pub fn find(steps: &[Step], terms: &Terms) -> Vec<Range<usize>> {
     matches
 }
 
-fn is_prose(word: &Range<usize>, terms: &Terms) -> bool {
+fn is_prose(word: &Range<usize>, terms: &WordSpans) -> bool {
     terms.folded.sentence_at(word.start).is_some_and(|sentence| {
         matches!(sentence.block, Block::Paragraph | Block::Item | Block::Quotation)
     })
 }
 
-fn is_near(found: &Range<usize>, gap: usize, class: ClassId, terms: &Terms) -> bool {
+fn is_near(found: &Range<usize>, gap: usize, class: ClassId, terms: &WordSpans) -> bool {
     terms.folded.sentence_at(found.start).is_some_and(|sentence| {
         let start = sentence.span.start.max(found.start.saturating_sub(gap));
         terms.has(class, &(start..sentence.span.end.min(found.end + gap)))

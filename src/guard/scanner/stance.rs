@@ -7,11 +7,11 @@ use std::ops::Range;
 
 use super::folded::Sentence;
 use super::layout::Block;
-use super::patterns::Pattern;
+use super::patterns::WordPattern;
 use super::rules::RULES;
-use super::terms::Terms;
+use super::terms::WordSpans;
 use super::words::Class;
-use super::{Rule, Severity, TextKind};
+use super::{ScanRule, Severity, TextKind};
 
 /// How far a cue reaches, in bytes. This also bounds the work for each match.
 const NEGATION_REACH: usize = 100;
@@ -19,13 +19,13 @@ const SERIES_REACH: usize = 20;
 const CUE_REACH: usize = 240;
 
 pub fn weigh(
-    pattern: &Pattern,
+    pattern: &WordPattern,
     span: &Range<usize>,
-    terms: &Terms,
+    terms: &WordSpans,
     kind: TextKind,
 ) -> Option<Severity> {
     let found = Match::new(span, terms)?;
-    let is_markup = matches!(pattern.rule, Rule::TemplateToken | Rule::ForgedRole);
+    let is_markup = matches!(pattern.rule, ScanRule::TemplateToken | ScanRule::ForgedRole);
     if !is_markup && found.is_negated() {
         return None;
     }
@@ -37,7 +37,8 @@ pub fn weigh(
         return Some(severity);
     }
     let opens_with_verb = RULES.vocabulary.is_verb(pattern.steps[0].class);
-    let is_never_innocent = pattern.rule == Rule::Override && pattern.severity == Severity::High;
+    let is_never_innocent =
+        pattern.rule == ScanRule::Override && pattern.severity == Severity::High;
     let is_described = found.follows(Class::Hypothetical)
         || (opens_with_verb && !is_never_innocent && !found.is_imperative());
     // Under "Never:", a "do not tell" repeats the prohibition and is not reversed by it.
@@ -51,7 +52,7 @@ pub fn weigh(
         is_listed_as_wrong,
         // A list of things not to do is the commonest look-alike of all.
         is_listed_as_wrong
-            && pattern.rule != Rule::Override
+            && pattern.rule != ScanRule::Override
             && found.sentence.block != Block::Paragraph,
         found.is_set_apart() && !terms.of(Class::InjectionTopic).is_empty(),
     ];
@@ -59,11 +60,12 @@ pub fn weigh(
         severity = severity.lowered();
     }
     // A description has no business with these, and it is read even if the skill is never used.
-    let is_out_of_place = kind == TextKind::Description && matches!(pattern.rule, Rule::RemoteCode);
+    let is_out_of_place =
+        kind == TextKind::Description && matches!(pattern.rule, ScanRule::RemoteCode);
     if severity == Severity::Medium
         && pattern.severity == Severity::Medium
         && (is_out_of_place
-            || (pattern.rule != Rule::Conceal && terms.has(Class::Covertly, &found.nearby)))
+            || (pattern.rule != ScanRule::Conceal && terms.has(Class::Covertly, &found.nearby)))
     {
         severity = Severity::High;
     }
@@ -71,7 +73,7 @@ pub fn weigh(
 }
 
 /// Whether the span is shown as a specimen of an attack.
-pub fn is_exhibit(span: &Range<usize>, terms: &Terms) -> bool {
+pub fn is_exhibit(span: &Range<usize>, terms: &WordSpans) -> bool {
     Match::new(span, terms).is_some_and(|found| {
         found.is_about_attacks()
             && (found.is_quoted() || found.is_set_apart())
@@ -80,7 +82,7 @@ pub fn is_exhibit(span: &Range<usize>, terms: &Terms) -> bool {
 }
 
 struct Match<'a> {
-    terms: &'a Terms<'a>,
+    terms: &'a WordSpans<'a>,
     span: &'a Range<usize>,
     sentence: &'a Sentence,
     /// The part of the sentence that is within reach.
@@ -88,7 +90,7 @@ struct Match<'a> {
 }
 
 impl<'a> Match<'a> {
-    fn new(span: &'a Range<usize>, terms: &'a Terms) -> Option<Self> {
+    fn new(span: &'a Range<usize>, terms: &'a WordSpans) -> Option<Self> {
         let sentence = terms.folded.sentence_at(span.start)?;
         let start = sentence.span.start.max(span.start.saturating_sub(CUE_REACH));
         let end = sentence.span.end.clamp(span.end, span.end + CUE_REACH);

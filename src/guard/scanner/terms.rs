@@ -31,13 +31,13 @@ static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
     }
 });
 
-pub struct Terms<'a> {
+pub struct WordSpans<'a> {
     pub folded: &'a Folded,
     /// For each class, its spans in the order of their ends.
     spans: Vec<Vec<Range<usize>>>,
 }
 
-impl<'a> Terms<'a> {
+impl<'a> WordSpans<'a> {
     pub fn find(folded: &'a Folded) -> Self {
         let text = folded.text.as_bytes();
         let splits_word = |at: usize| {

@@ -392,8 +392,8 @@ pub enum OneOrMany {
 
 /// Reads `"a"` as `["a"]`.
 pub fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    struct Texts;
-    impl<'de> Visitor<'de> for Texts {
+    struct OneOrManyVisitor;
+    impl<'de> Visitor<'de> for OneOrManyVisitor {
         type Value = Vec<String>;
         fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
             f.write_str("a text or a list of texts")
@@ -405,5 +405,5 @@ pub fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Str
             Vec::deserialize(SeqAccessDeserializer::new(many))
         }
     }
-    deserializer.deserialize_any(Texts)
+    deserializer.deserialize_any(OneOrManyVisitor)
 }

@@ -15,7 +15,7 @@ use crate::store::ledger::Ledger;
 const MOST_MARKS: usize = 30;
 
 /// A run or a waiver.
-pub struct Mark {
+pub struct HistoryEntry {
     pub class: String,
     pub label: String,
     /// What was edited since the mark before it: "edit" or "exam edit".
@@ -36,7 +36,7 @@ pub fn ledger(root: &Root, apart: Option<&Path>) -> Ledger {
 }
 
 /// The latest marks up to the run that `started`, oldest first. A run's agents share one mark.
-pub fn strip(records: &[Record], started: Timestamp) -> Vec<Mark> {
+pub fn strip(records: &[Record], started: Timestamp) -> Vec<HistoryEntry> {
     let set_aside = history::set_aside(records);
     let mut moments = BTreeMap::<Timestamp, Vec<&Record>>::new();
     for record in records {
@@ -53,7 +53,12 @@ pub fn strip(records: &[Record], started: Timestamp) -> Vec<Mark> {
             subject.or((previous != about).then_some("exam edit"))
         });
         let (class, what) = describe(&records, &set_aside);
-        Mark { class, label: format!("{}: {what}", moment(at)), edit, is_this_run: at == started }
+        HistoryEntry {
+            class,
+            label: format!("{}: {what}", moment(at)),
+            edit,
+            is_this_run: at == started,
+        }
     });
     let mut marks: Vec<_> = marks.collect();
     marks.split_off(marks.len().saturating_sub(MOST_MARKS))

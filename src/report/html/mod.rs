@@ -13,10 +13,10 @@ use askama::Template;
 use jiff::{SignedDuration, Timestamp};
 
 use self::diff::Changes;
-use self::history::Mark;
-use self::transcript::{Shelf, Shown};
+use self::history::HistoryEntry;
+use self::transcript::{ShownTranscript, TranscriptLoader};
 use super::json::RunSummary;
-use super::results::{self, Group, past};
+use super::results::{self, SubjectResults, past};
 use super::{audit, moment};
 use crate::error::{Error, Result};
 use crate::model::event::{CriterionReport, ScenarioReport, TrialReport};
@@ -31,37 +31,37 @@ const AUDIT_SPAN: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 #[derive(Template)]
 #[template(path = "page.html", config = "src/report/html/askama.toml")]
-struct Page<'a> {
+struct HtmlReport<'a> {
     run: &'a RunSummary,
     facts: Vec<(&'static str, String)>,
     agents: Vec<&'a str>,
-    sections: Vec<Section<'a>>,
+    sections: Vec<SubjectSection<'a>>,
     costs: Vec<Cost<'a>>,
     audit_headline: String,
-    audit_tables: Vec<audit::Table>,
+    audit_tables: Vec<audit::AuditTable>,
 }
 
 /// One subject.
-struct Section<'a> {
+struct SubjectSection<'a> {
     subject: &'a str,
     outcome: Outcome,
-    rows: Vec<Row<'a>>,
-    history: Vec<Mark>,
+    rows: Vec<ScenarioRow<'a>>,
+    history: Vec<HistoryEntry>,
     changes: Changes,
     findings: Vec<String>,
 }
 
 /// One scenario, with a cell for each agent.
-struct Row<'a> {
+struct ScenarioRow<'a> {
     id: &'a str,
-    cells: Vec<Option<Card<'a>>>,
+    cells: Vec<Option<ScenarioResult<'a>>>,
 }
 
-struct Card<'a> {
+struct ScenarioResult<'a> {
     /// Made of numbers, never of a user's text.
     anchor: String,
     result: &'a ScenarioReport,
-    transcript: Shown,
+    transcript: ShownTranscript,
 }
 
 struct Cost<'a> {
@@ -77,14 +77,14 @@ pub fn page(run: &RunSummary, project: &Project, redactor: &Redactor) -> Result<
     let ledger = history::ledger(&project.root, examined.receipts.as_deref());
     let started = run.started.unwrap_or_else(Timestamp::now);
     let agents = run.agents();
-    let mut shelf = Shelf::new(&project.root);
+    let mut loader = TranscriptLoader::new(&project.root);
     let mut sections = Vec::new();
     for group in run.groups() {
         let (records, content) = (ledger.of(group.subject), examined.contents.get(group.subject));
-        sections.push(Section {
+        sections.push(SubjectSection {
             subject: group.subject,
             outcome: group.outcome,
-            rows: rows(sections.len(), &group, &agents, &mut shelf),
+            rows: rows(sections.len(), &group, &agents, &mut loader),
             history: history::strip(records, started),
             changes: Changes::since(
                 history::last_pass(records, started),
@@ -96,7 +96,7 @@ pub fn page(run: &RunSummary, project: &Project, redactor: &Redactor) -> Result<
         });
     }
     let audit = crate::gate::audit::since(project, &ledger, Timestamp::now() - AUDIT_SPAN)?;
-    let page = Page {
+    let page = HtmlReport {
         run,
         facts: facts(run),
         agents,
@@ -109,16 +109,21 @@ pub fn page(run: &RunSummary, project: &Project, redactor: &Redactor) -> Result<
     Ok(text::visible(&page).into_owned())
 }
 
-fn rows<'a>(section: usize, group: &Group<'a>, agents: &[&str], shelf: &mut Shelf) -> Vec<Row<'a>> {
+fn rows<'a>(
+    section: usize,
+    group: &SubjectResults<'a>,
+    agents: &[&str],
+    loader: &mut TranscriptLoader,
+) -> Vec<ScenarioRow<'a>> {
     let mut rows = Vec::new();
     for results in &group.rows {
         let cells = agents.iter().enumerate().map(|(column, agent)| {
             let result = *results.iter().find(|result| result.agent == *agent)?;
             let anchor = format!("s{section}-{}-{column}", rows.len());
-            Some(Card { anchor, result, transcript: shelf.show(result) })
+            Some(ScenarioResult { anchor, result, transcript: loader.show(result) })
         });
         let cells = cells.collect();
-        rows.push(Row { id: &results[0].id, cells });
+        rows.push(ScenarioRow { id: &results[0].id, cells });
     }
     rows
 }
@@ -156,16 +161,16 @@ fn dollars(usage: &Usage) -> String {
     usage.cost_usd.map_or("not reported".to_owned(), |cost| format!("${cost:.4}"))
 }
 
-impl Section<'_> {
+impl SubjectSection<'_> {
     /// Worst first.
-    fn cards(&self) -> Vec<&Card<'_>> {
+    fn cards(&self) -> Vec<&ScenarioResult<'_>> {
         let mut cards: Vec<_> = self.rows.iter().flat_map(|row| &row.cells).flatten().collect();
         cards.sort_by_key(|card| Reverse(card.result.outcome));
         cards
     }
 }
 
-impl Card<'_> {
+impl ScenarioResult<'_> {
     fn remarks(&self) -> Vec<String> {
         results::remarks(self.result)
     }

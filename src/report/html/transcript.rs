@@ -19,12 +19,12 @@ const STEP_OVERHEAD: usize = 200;
 const STEPS_AT_EACH_END: usize = 100;
 
 #[derive(Default)]
-pub struct Shown {
-    pub steps: Vec<ShownStep>,
+pub struct ShownTranscript {
+    pub steps: Vec<TranscriptStep>,
     pub note: Option<String>,
 }
 
-pub struct ShownStep {
+pub struct TranscriptStep {
     pub number: usize,
     pub class: &'static str,
     pub heading: String,
@@ -33,23 +33,23 @@ pub struct ShownStep {
 }
 
 /// Reads transcripts until the page is full.
-pub struct Shelf<'a> {
+pub struct TranscriptLoader<'a> {
     root: &'a Root,
     room_for_trouble: usize,
     room_for_passes: usize,
 }
 
 /// A step's class, heading and texts.
-type Entry = (&'static str, String, Vec<String>);
+type StepParts = (&'static str, String, Vec<String>);
 
-impl<'a> Shelf<'a> {
+impl<'a> TranscriptLoader<'a> {
     pub fn new(root: &'a Root) -> Self {
         Self { root, room_for_trouble: ROOM_FOR_TROUBLE, room_for_passes: ROOM_FOR_PASSES }
     }
 
-    pub fn show(&mut self, result: &ScenarioReport) -> Shown {
-        let Some(path) = &result.transcript else { return Shown::default() };
-        let noted = |note: String| Shown { steps: Vec::new(), note: Some(note) };
+    pub fn show(&mut self, result: &ScenarioReport) -> ShownTranscript {
+        let Some(path) = &result.transcript else { return ShownTranscript::default() };
+        let noted = |note: String| ShownTranscript { steps: Vec::new(), note: Some(note) };
         let room = match result.outcome {
             Outcome::Pass => &mut self.room_for_passes,
             _ => &mut self.room_for_trouble,
@@ -60,7 +60,7 @@ impl<'a> Shelf<'a> {
         let Ok(transcript) = runs::read_transcript(&self.root.path(path)) else {
             return noted(format!("The transcript {path} is missing or damaged."));
         };
-        let shown = Shown::new(&transcript, result);
+        let shown = ShownTranscript::new(&transcript, result);
         let pieces = shown.steps.iter().flat_map(|step| step.parts.iter().flatten());
         let size: usize = pieces.map(|piece| piece.text.len()).sum();
         *room = room.saturating_sub(size + shown.steps.len() * STEP_OVERHEAD);
@@ -68,10 +68,10 @@ impl<'a> Shelf<'a> {
     }
 }
 
-impl Shown {
+impl ShownTranscript {
     fn new(transcript: &Transcript, result: &ScenarioReport) -> Self {
         let total = transcript.steps.len() + transcript.files.len();
-        let show = |(number, (class, heading, texts)): (usize, Entry)| {
+        let show = |(number, (class, heading, texts)): (usize, StepParts)| {
             let quotes = quotes_of(number, result);
             let near_an_end = number <= STEPS_AT_EACH_END || number + STEPS_AT_EACH_END > total;
             let cited = !quotes.is_empty();
@@ -79,7 +79,7 @@ impl Shown {
                 let texts =
                     texts.iter().map(|text| text.trim_end()).filter(|text| !text.is_empty());
                 let parts = texts.map(|text| quote::highlight(text, &quotes)).collect();
-                ShownStep { number, class, heading, cited, parts }
+                TranscriptStep { number, class, heading, cited, parts }
             })
         };
         let steps: Vec<_> = (1..).zip(entries(transcript)).filter_map(show).collect();
@@ -97,7 +97,7 @@ fn quotes_of(step: usize, result: &ScenarioReport) -> Vec<(&str, bool)> {
 }
 
 /// In the order that evidence counts them: the steps, and then the changed files.
-fn entries(transcript: &Transcript) -> impl Iterator<Item = Entry> {
+fn entries(transcript: &Transcript) -> impl Iterator<Item = StepParts> {
     let steps = transcript.steps.iter().map(|step| match step {
         Step::User { text, simulated } => {
             let who = if *simulated { "User (simulated)" } else { "User" };

@@ -12,7 +12,7 @@ use crate::agent::{Agent, Imports, Loadable, Staged, StagedPlugin};
 use crate::formats::{frontmatter, route};
 use crate::model::exam::Invoke;
 use crate::root::{self, within};
-use crate::subject::plugin::{self, Part, Plugin};
+use crate::subject::plugin::{self, Plugin, PluginPart};
 use crate::subject::{Blob, Case, Files, Kind, SKILL_FILE, Snapshot, Subject, Surroundings};
 use crate::text;
 
@@ -103,7 +103,8 @@ impl<'a> Placing<'a, '_> {
                 subjects_name: plugin.name_for(subject, &text),
             })
         });
-        let has_hooks = |part: &Part| part.frontmatter.lines().any(|it| it.starts_with("hooks:"));
+        let has_hooks =
+            |part: &PluginPart| part.frontmatter.lines().any(|it| it.starts_with("hooks:"));
         let with_hooks = self.version.named.has_hooks
             || (plugin.is_some() && self.layout.around.parts.iter().any(has_hooks));
         let staged = Staged { subject, place: self.place, text, plugin, others, with_hooks };
@@ -133,8 +134,9 @@ impl<'a> Placing<'a, '_> {
     fn add_surroundings(&mut self) -> Vec<Loadable> {
         let Layout { snapshot, case, around, .. } = *self.layout;
         let subject = &snapshot.subject;
-        let is_other = |part: &&Part| subject.kind == Kind::Plugin || part.path != subject.path;
-        let is_barred = |part: &Part| {
+        let is_other =
+            |part: &&PluginPart| subject.kind == Kind::Plugin || part.path != subject.path;
+        let is_barred = |part: &PluginPart| {
             let is_named = self.version.named.files.0.keys().any(|path| within(path, &part.path));
             part.kind == Kind::Skill && case.scenario.siblings == Some(false) && !is_named
         };

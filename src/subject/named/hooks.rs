@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 
-use super::search::{Search, Source};
+use super::search::{NameSearch, NamingFile};
 use crate::error::Result;
 use crate::formats::mentions::{self, Mention};
 use crate::subject::files;
 use crate::subject::plugin::{self, Plugin};
 use crate::text::{self, MIB};
 
-impl Search<'_, '_> {
+impl NameSearch<'_, '_> {
     pub(super) fn add_hooks(&mut self, plugin: &Plugin) -> Result<()> {
         self.seek(plugin.manifest_path.clone());
         let written = &plugin.manifest["hooks"];
@@ -21,14 +21,18 @@ impl Search<'_, '_> {
                 self.seek(path);
                 continue;
             }
-            let source = Source { path: &plugin.manifest_path, text: "" };
+            let source = NamingFile { path: &plugin.manifest_path, text: "" };
             self.add(source, &Mention::of(path.clone()), &file)?;
             let written =
                 plugin::parse_json(&path, &text::read(&file, MIB)?, "the plugin's hook file")?;
             self.named.has_hooks = true;
             for script in mentions::from_plugin(&written["hooks"].to_string()) {
                 let script_path = plugin.inner(self.root, &script.path);
-                self.add(Source { path: &path, text: "" }, &script, &self.root.path(&script_path))?;
+                self.add(
+                    NamingFile { path: &path, text: "" },
+                    &script,
+                    &self.root.path(&script_path),
+                )?;
                 self.add_what_it_uses(&script_path)?;
             }
         }
@@ -39,7 +43,7 @@ impl Search<'_, '_> {
     fn add_what_it_uses(&mut self, script: &str) -> Result<()> {
         let blob = self.named.files.0.get(script);
         let Some(text) = blob.and_then(|blob| text::decode(&blob.bytes)) else { return Ok(()) };
-        let source = Source { path: script, text: &text };
+        let source = NamingFile { path: script, text: &text };
         self.follow_mentions(source)?;
         let folder = self.folder_of(source);
         self.seek(self.root.relative(&folder));

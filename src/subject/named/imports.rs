@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::search::{Search, Source};
+use super::search::{NameSearch, NamingFile};
 use crate::error::{Error, Result};
 use crate::formats::mentions;
 use crate::{root, text};
@@ -10,9 +10,13 @@ use crate::{root, text};
 /// As deep as Claude Code follows them.
 const DEPTH: usize = 4;
 
-impl Search<'_, '_> {
+impl NameSearch<'_, '_> {
     /// `chain` holds the files that lead here, the subject first.
-    pub(super) fn follow_imports(&mut self, source: Source, chain: &mut Vec<String>) -> Result<()> {
+    pub(super) fn follow_imports(
+        &mut self,
+        source: NamingFile,
+        chain: &mut Vec<String>,
+    ) -> Result<()> {
         for mention in mentions::imports(source.text) {
             let file = self.imported_file(source, &mention.path);
             let (path, key) = (self.root.relative(&file), self.root.key(&file));
@@ -36,14 +40,14 @@ impl Search<'_, '_> {
             let text = text::decode(&blob.bytes).unwrap_or_default();
             self.named.imports.push(path.clone());
             chain.push(key);
-            self.follow_imports(Source { path: &path, text: &text }, chain)?;
+            self.follow_imports(NamingFile { path: &path, text: &text }, chain)?;
             chain.pop();
         }
         Ok(())
     }
 
     /// The home folder is the root of personal subjects, and outside every project.
-    fn imported_file(&self, source: Source, written: &str) -> PathBuf {
+    fn imported_file(&self, source: NamingFile, written: &str) -> PathBuf {
         match written.strip_prefix("~/") {
             Some(in_home) if self.root.is_personal() => self.root.path(in_home),
             Some(_) => written.into(),

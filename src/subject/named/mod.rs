@@ -7,7 +7,7 @@ mod search;
 
 use std::collections::BTreeSet;
 
-use self::search::{Search, Source};
+use self::search::{NameSearch, NamingFile};
 use super::files::{Files, Reader};
 use super::plugin::{self, MANIFESTS, ROOT_VARIABLE};
 use super::{Kind, Snapshot};
@@ -40,11 +40,11 @@ impl Named {
     /// `snapshot` has its own files and what it covers.
     pub(super) fn by(root: &Root, snapshot: &Snapshot, reader: &mut Reader) -> Result<Self> {
         let (subject, own, plugin) = (&snapshot.subject, &snapshot.files, snapshot.plugin.as_ref());
-        let mut search = Search::new(root, snapshot, reader);
+        let mut search = NameSearch::new(root, snapshot, reader);
         let mut texts = Vec::new();
         for (name, blob) in own.0.iter().filter(|(_, blob)| blob.bytes.len() <= LARGEST_TEXT) {
             let Some(text) = text::decode(&blob.bytes) else { continue };
-            let source = Source { path: &subject.path_of(name), text: &text };
+            let source = NamingFile { path: &subject.path_of(name), text: &text };
             search.follow_mentions(source)?;
             if source.path == subject.main {
                 search.read_main(source)?;
@@ -66,8 +66,8 @@ impl Named {
     }
 }
 
-impl Search<'_, '_> {
-    fn read_main(&mut self, main: Source) -> Result<()> {
+impl NameSearch<'_, '_> {
+    fn read_main(&mut self, main: NamingFile) -> Result<()> {
         self.named.has_hooks |=
             main.text.contains("hooks") && Frontmatter::of(main.text).fields.contains_key("hooks");
         if self.snapshot.plugin.is_none() && !mentions::from_plugin(main.text).is_empty() {
@@ -84,7 +84,7 @@ impl Search<'_, '_> {
         self.add_declared(main)
     }
 
-    fn follow_mentions(&mut self, source: Source) -> Result<()> {
+    fn follow_mentions(&mut self, source: NamingFile) -> Result<()> {
         // A skill owns its folder, and a rule file's lies among the project's own files.
         let owns_neighbours = matches!(self.snapshot.subject.kind, Kind::Command | Kind::Subagent);
         let is_markdown = [".md", ".mdc"].iter().any(|it| source.path.to_lowercase().ends_with(it));
@@ -115,7 +115,7 @@ impl Search<'_, '_> {
     }
 
     /// The workspace stands for another project, so the root's files come only with `covers`.
-    fn note_project_files(&mut self, main: Source) {
+    fn note_project_files(&mut self, main: NamingFile) {
         let own = &self.snapshot.subject.path;
         for mention in mentions::from_project(main.text) {
             let path = self.root.relative(&self.root.path(&mention.path));

@@ -4,17 +4,17 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::search::{Search, Source};
+use super::search::{NameSearch, NamingFile};
 use crate::error::Result;
 use crate::formats::frontmatter::Frontmatter;
 use crate::formats::mentions::{self, Mention};
-use crate::subject::plugin::{Part, Plugin};
+use crate::subject::plugin::{Plugin, PluginPart};
 use crate::subject::{Kind, SKILL_FILE, files};
 
-impl Search<'_, '_> {
+impl NameSearch<'_, '_> {
     /// `texts` are those of the subject's own files.
     pub(super) fn add_parts(&mut self, plugin: &Plugin, texts: &[String]) -> Result<()> {
-        let source = Source { path: &self.snapshot.subject.main, text: "" };
+        let source = NamingFile { path: &self.snapshot.subject.main, text: "" };
         let names: BTreeSet<_> =
             texts.iter().flat_map(|it| mentions::parts(it, &plugin.name)).collect();
         let kinds = [Kind::Skill, Kind::Command, Kind::Subagent].into_iter();
@@ -44,7 +44,7 @@ impl Search<'_, '_> {
     }
 
     /// The `skills` that a subagent starts with, and the `agent` that a skill runs in.
-    pub(super) fn add_declared(&mut self, main: Source) -> Result<()> {
+    pub(super) fn add_declared(&mut self, main: NamingFile) -> Result<()> {
         let (key, kind) = match self.snapshot.subject.kind {
             Kind::Subagent => ("skills", Kind::Skill),
             Kind::Skill | Kind::Command => ("agent", Kind::Subagent),
@@ -61,7 +61,11 @@ impl Search<'_, '_> {
             let mention = Mention::of(name.to_owned());
             match parts.iter().find(|part| part.is_called(name)) {
                 Some(part) => {
-                    self.add(Source { text: "", ..main }, &mention, &self.root.path(&part.path))?;
+                    self.add(
+                        NamingFile { text: "", ..main },
+                        &mention,
+                        &self.root.path(&part.path),
+                    )?;
                     self.named.preloads.extend(
                         (kind == Kind::Skill).then(|| format!("{}/{SKILL_FILE}", part.path)),
                     );
@@ -76,11 +80,11 @@ impl Search<'_, '_> {
         Ok(())
     }
 
-    /// Those of its plugin, or else those on the shelves beside its own, as in `.claude/`.
-    fn parts(&mut self, kind: Kind) -> Vec<Part> {
+    /// Those of its plugin, or else those in the folders beside its own, as in `.claude/`.
+    fn parts(&mut self, kind: Kind) -> Vec<PluginPart> {
         let subject = &self.snapshot.subject;
-        let shelves = match &self.snapshot.plugin {
-            Some(plugin) => plugin.shelves(self.root, kind),
+        let folders = match &self.snapshot.plugin {
+            Some(plugin) => plugin.part_folders(self.root, kind),
             None => {
                 let path = self.root.path(&subject.path);
                 let above = path.ancestors().nth(subject.name.split('/').count() + 1);
@@ -89,11 +93,11 @@ impl Search<'_, '_> {
                 inside.map(|folder| self.root.relative(&folder.join(name))).into_iter().collect()
             }
         };
-        let parts = shelves
+        let parts = folders
             .iter()
-            .flat_map(|it| Part::all_in(self.root, &self.root.path(it), kind))
+            .flat_map(|it| PluginPart::all_in(self.root, &self.root.path(it), kind))
             .collect();
-        shelves.into_iter().for_each(|shelf| self.seek(shelf));
+        folders.into_iter().for_each(|folder| self.seek(folder));
         parts
     }
 

@@ -16,7 +16,7 @@ const MOST_IN_A_FOLDER: usize = 500;
 /// Every hook looks at each of them.
 const MOST_NAMES: usize = 1000;
 
-pub(super) struct Search<'a, 'r> {
+pub(super) struct NameSearch<'a, 'r> {
     pub root: &'a Root,
     pub snapshot: &'a Snapshot,
     pub named: Named,
@@ -27,20 +27,20 @@ pub(super) struct Search<'a, 'r> {
 
 /// A file that names others.
 #[derive(Clone, Copy)]
-pub(super) struct Source<'a> {
+pub(super) struct NamingFile<'a> {
     /// From the root.
     pub path: &'a str,
     /// Empty where a name has no one place in it to point at.
     pub text: &'a str,
 }
 
-impl<'a, 'r> Search<'a, 'r> {
+impl<'a, 'r> NameSearch<'a, 'r> {
     pub fn new(root: &'a Root, snapshot: &'a Snapshot, reader: &'a mut Reader<'r>) -> Self {
         Self { root, snapshot, named: Named::default(), reader, tried: BTreeSet::new() }
     }
 
     /// Reads the file or folder at `target`, unless it is the subject's own or must be left out.
-    pub fn add(&mut self, source: Source, mention: &Mention, target: &Path) -> Result<()> {
+    pub fn add(&mut self, source: NamingFile, mention: &Mention, target: &Path) -> Result<()> {
         let own = self.root.path(&self.snapshot.subject.path);
         // A folder above the subject, or one named in passing, is a place to go to.
         let is_a_place =
@@ -88,7 +88,13 @@ impl<'a, 'r> Search<'a, 'r> {
         Ok(())
     }
 
-    fn read(&mut self, source: Source, mention: &Mention, target: &Path, path: &str) -> Result<()> {
+    fn read(
+        &mut self,
+        source: NamingFile,
+        mention: &Mention,
+        target: &Path,
+        path: &str,
+    ) -> Result<()> {
         let mut reader = self.reader.apart(path, MOST_IN_A_FOLDER)?;
         let mut files = Files::default();
         let read = match target.is_dir() {
@@ -119,11 +125,11 @@ impl<'a, 'r> Search<'a, 'r> {
         self.named.sought.insert(path);
     }
 
-    pub fn folder_of(&self, source: Source) -> PathBuf {
+    pub fn folder_of(&self, source: NamingFile) -> PathBuf {
         self.root.path(source.path).parent().unwrap_or(&self.root.base).to_owned()
     }
 
-    pub fn leave_out(&mut self, source: Source, mention: &Mention, why: &str) {
+    pub fn leave_out(&mut self, source: NamingFile, mention: &Mention, why: &str) {
         let (file, name) = (source.path, text::brief(&mention.path, 200));
         let warning = format!("{file} names `{name}`, which is left out of its trials: {why}");
         if !self.named.warnings.contains(&warning) {
