@@ -8,7 +8,6 @@ const HEAD: &str = "[[scenario]]\nid = 'a'\nprompt = 'Go.'\n";
 fn a_wrong_exam_names_the_line_and_the_fix() {
     let project = Project::with_skill();
     for (exam, line, says) in [
-        (format!("{HEAD}critera = []"), 4, "did you mean `criteria`?"),
         (format!("trails = 3\n{HEAD}"), 1, "did you mean `trials`?"),
         (
             format!("{HEAD}criteria = [\n{{ not_caled = {{ role = 'web' }} }}]"),
@@ -57,7 +56,6 @@ fn a_wrong_exam_names_the_line_and_the_fix() {
 fn wrong_settings_name_the_line_and_the_fix() {
     let project = Project::with_skill();
     for (settings, says) in [
-        ("[gate]\nmax_block = 1", "did you mean `max_blocks`?"),
         ("[agent]\nuse = 'claude'", "did you mean `claude-code`?"),
         ("[run]\ntimeout = 'soon'", "such as \"90s\""),
         ("[run]\njobs = 0", "from 1 to 256"),

@@ -15,6 +15,7 @@ mod gate;
 mod guard;
 mod hosts;
 mod layers;
+mod messages;
 mod receipts;
 mod runs;
 mod stored_formats;
