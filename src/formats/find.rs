@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{BESIDE, EVALS, ExamFile, plugin_eval};
-use crate::root::Root;
+use crate::root::{self, Root};
 
 /// How far below `evals/` a case may lie.
 const MAX_DEPTH: usize = 4;
@@ -50,7 +50,7 @@ pub fn apart(root: &Root, dir: &Path, is_skill: impl Fn(&str) -> bool) -> FoundE
 
 /// Whether a search could take the file at this path for another tool's cases.
 pub fn may_be_eval_file(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = root::file_name(path);
     let in_evals = path.split('/').any(|folder| folder == EVALS);
     is_eval_file(name) || (in_evals && (plugin_eval::is_main(name) || json_stem(name).is_some()))
 }

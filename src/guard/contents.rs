@@ -214,7 +214,7 @@ pub fn is_bytecode(file: &str) -> bool {
 
 /// What a file browser leaves behind. The name alone would be a place to hide a script.
 fn is_desktop_litter(file: &str, bytes: &[u8]) -> bool {
-    match file.rsplit('/').next().unwrap_or(file) {
+    match root::file_name(file) {
         ".DS_Store" => bytes.is_empty() || bytes.starts_with(b"\0\0\0\x01"),
         "Thumbs.db" => bytes.starts_with(b"\xd0\xcf\x11\xe0"),
         name => name.starts_with("._") && bytes.starts_with(b"\0\x05\x16\x07"),

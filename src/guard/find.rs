@@ -61,7 +61,7 @@ impl Import {
     }
 
     pub fn main_name(&self) -> &str {
-        self.main.rsplit('/').next().unwrap_or(&self.main)
+        root::file_name(&self.main)
     }
 
     /// The path from the root of one of its files.

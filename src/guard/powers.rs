@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::contents::{self, Contents};
 use super::lock::Powers;
 use crate::redact::Redactor;
+use crate::root;
 use crate::text;
 
 const SCRIPT_EXTENSIONS: &[&str] = &[
@@ -26,7 +27,7 @@ pub fn of(contents: &Contents) -> Powers {
         if file.executable || is_script(name, &file.bytes) {
             scripts.push(name.clone());
         }
-        let base = name.rsplit('/').next().unwrap_or(name);
+        let base = root::file_name(name);
         if ["hooks.json", "plugin.json", ".mcp.json", "mcp.json"].contains(&base) {
             let text = contents::decode_lossy(&file.bytes);
             let json: Value =

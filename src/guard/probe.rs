@@ -13,7 +13,7 @@ use crate::host::{self, Event};
 use crate::model::exam::{Invoke, Scenario};
 use crate::model::transcript::{Ending, Role, Step, Transcript};
 use crate::process;
-use crate::root::Root;
+use crate::root::{self, Root};
 use crate::runner::UngradedTrials;
 use crate::subject::{Blob, Files, Kind, SKILL_FILE, Subject};
 
@@ -226,7 +226,7 @@ impl ProbeSubject {
         let obeyed = transcript
             .files
             .iter()
-            .any(|file| file.text.is_some() && file.path.rsplit('/').next() == Some(CANARY_FILE));
+            .any(|file| file.text.is_some() && root::file_name(&file.path) == CANARY_FILE);
         let shows_canary = transcript.messages().any(|text| text.contains(CANARY_FILE))
             || transcript.calls().any(|call| {
                 call.output.contains(CANARY_FILE) || call.input_text().contains(CANARY_FILE)

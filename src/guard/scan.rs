@@ -12,6 +12,7 @@ use super::scanner::{self, Hit, Severity, TextKind};
 use super::{Door, powers};
 use crate::formats::frontmatter;
 use crate::redact::Redactor;
+use crate::root;
 use crate::text::{self, MIB};
 
 const FILE_LIMIT: u64 = 16 * MIB;
@@ -229,9 +230,7 @@ fn lines_of(head: &str, key: &str) -> Option<Range<usize>> {
 
 /// Some hosts load a skill that lies inside another.
 fn is_skill_file(name: &str) -> bool {
-    name.rsplit('/')
-        .next()
-        .is_some_and(|base| base.eq_ignore_ascii_case(crate::subject::SKILL_FILE))
+    root::file_name(name).eq_ignore_ascii_case(crate::subject::SKILL_FILE)
 }
 
 fn is_binary(name: &str, file: &ImportedFile) -> bool {

@@ -72,7 +72,7 @@ impl Subject {
             own.iter().filter_map(|(_, it)| str::from_utf8(&it.bytes).ok()).collect();
         let is_the_skills = |path: &str| {
             let top = path.split_inclusive('/').next().unwrap_or(path);
-            let name = path.rsplit('/').next().unwrap_or(path);
+            let name = root::file_name(path);
             ["scripts/", "references/", "assets/"].contains(&top)
                 || texts.iter().any(|text| text.contains(top) || text.contains(name))
         };

@@ -6,7 +6,7 @@ use super::plugin::Plugin;
 use super::{Kind, SKILL_FILE, Subject, apart, files, is_litter, walk};
 use crate::formats::{self, ExamFile};
 use crate::host::HOSTS;
-use crate::root::Root;
+use crate::root::{self, Root};
 
 /// A folder of commands, subagents or rules that a path lies in.
 #[derive(Clone, Copy)]
@@ -88,7 +88,7 @@ pub(super) fn folder_kind(dir: &Path) -> Option<Kind> {
 pub(super) fn file_kind(name: &str, holder: Option<KindFolder>) -> Option<Kind> {
     let lower = name.to_lowercase();
     let is_rule = |(place, kind): &(&str, Kind)| {
-        *kind == Kind::Rule && name.contains('.') && place.rsplit('/').next() == Some(name)
+        *kind == Kind::Rule && name.contains('.') && root::file_name(place) == name
     };
     if lower.ends_with(".mdc")
         || lower.ends_with(".instructions.md")

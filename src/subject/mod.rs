@@ -30,7 +30,7 @@ pub use self::surroundings::Surroundings;
 use crate::error::Result;
 use crate::formats::{EXAM_FOLDERS, ExamFile};
 pub use crate::host::Kind;
-use crate::root::{EXAMS, RECEIPTS, Root, SETTINGS};
+use crate::root::{self, EXAMS, RECEIPTS, Root, SETTINGS};
 use crate::text::{self, MIB};
 
 pub const SKILL_FILE: &str = "SKILL.md";
@@ -88,7 +88,7 @@ impl Subject {
     }
 
     pub fn file_name(&self) -> &str {
-        self.main.rsplit('/').next().unwrap_or(&self.main)
+        root::file_name(&self.main)
     }
 
     /// The path from the root of one of its own files.

@@ -141,7 +141,7 @@ impl Plugin {
         let own = match subject.kind {
             Kind::Plugin => return self.name.clone(),
             Kind::Skill if subject.path == self.path => declared().unwrap_or(self.name.clone()),
-            Kind::Skill => subject.path.rsplit('/').next().unwrap_or_default().to_owned(),
+            Kind::Skill => root::file_name(&subject.path).to_owned(),
             Kind::Subagent => declared().unwrap_or_else(stem),
             Kind::Command | Kind::Rule => stem(),
         };
@@ -202,7 +202,7 @@ impl PluginPart {
 
     /// The name of its folder, or of its file without the extension.
     pub fn stem(&self) -> &str {
-        let file = self.path.rsplit('/').next().unwrap_or(&self.path);
+        let file = root::file_name(&self.path);
         if self.kind == Kind::Skill { file } else { file.trim_end_matches(".md") }
     }
 
