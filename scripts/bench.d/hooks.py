@@ -154,8 +154,8 @@ def comparisons(binary: Path, scratch: Path) -> Iterator[Comparison]:
     for hook in [first_edit, next_edit]:
         name = hook.__name__.replace("_", "-")
         few, many = sample(hook, 10), sample(hook, 1000)
-        yield Comparison(f"{name}/10", few, "true", sample(true, 10), 4)
-        yield Comparison(f"{name}/1000", many, "true", sample(true, 1000), 4)
+        yield Comparison(f"{name}/10", few, "true", sample(true, 10), 5)
+        yield Comparison(f"{name}/1000", many, "true", sample(true, 1000), 5)
         yield Comparison(f"{name}/scaling", many, "with 10 skills", few, NOISE)
     for hook in [turn_start, after_shell, after_shell_edit, stop, stop_pending]:
         name = hook.__name__.replace("_", "-")

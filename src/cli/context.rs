@@ -34,6 +34,7 @@ pub fn environment() -> Env {
         config_dir: folders.as_ref().map(BaseStrategy::config_dir),
         state_dir: folders.as_ref().and_then(BaseStrategy::state_dir),
         exe: std::env::current_exe().unwrap_or_else(|_| "skillexam".into()),
+        personal: Default::default(),
     }
 }
 

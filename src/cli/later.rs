@@ -1,6 +1,7 @@
 use super::{Context, Exit, context};
 use crate::error::Result;
-use crate::{hook, host};
+use crate::gate::close_out;
+use crate::host;
 
 /// Let the agent's next stop pass, so that it can ask the user something. The pending list stays
 #[derive(clap::Args)]
@@ -21,7 +22,7 @@ struct LaterJson {
 pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let (root, env, ui) = (context.root()?, &context.env, &context.ui);
     let session = host::calling(env).and_then(|host| env.get(host.session_variable?));
-    let subjects = hook::defer(env, &root, session, &args.reason)?;
+    let subjects = close_out::defer(env, &root, session, &args.reason)?;
     if subjects.is_empty() {
         ui.say("Nothing is pending for this session, so it may stop.");
     } else {

@@ -6,13 +6,16 @@ mod assess;
 pub mod audit;
 mod baseline;
 mod check;
+pub mod close_out;
 pub mod prune;
 pub mod review;
 mod scope;
+mod session;
 mod staged;
 pub mod status;
 pub mod unseen;
 
-pub use self::assess::{Assessment, assess};
+use self::assess::{Assessment, assess};
 pub use self::check::{CheckedSubject, GateAnswer, check};
 pub use self::scope::Scope;
+pub use self::session::SessionCheck;

@@ -99,7 +99,9 @@ pub fn waive(
     if standing.state(true) == SubjectState::Passed {
         return Ok(None);
     }
-    project.record_now(requirements.version, Body::Waiver(signature)).map(Some)
+    let file = project.record_now(requirements.version, Body::Waiver(signature))?;
+    crate::track::note_results(&project.root);
+    Ok(Some(file))
 }
 
 /// Takes the red runs at a subject's present content out of its history, and returns their ids.

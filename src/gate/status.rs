@@ -1,6 +1,6 @@
 //! Where every subject stands.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use jiff::Timestamp;
 
@@ -11,8 +11,10 @@ use crate::project::{Difference, Project};
 use crate::rules::audit::Audit;
 use crate::rules::standing::{self, Policy, Requirements, Standing, SubjectState};
 use crate::store::ledger::Ledger;
-use crate::store::{runs, state};
+use crate::store::runs;
+use crate::store::state::State;
 use crate::subject::{Problem, Subject};
+use crate::track::Listed;
 
 /// A subject as it is now, whatever its results.
 pub struct Current {
@@ -93,7 +95,7 @@ pub(super) fn current(
     ledger: &Ledger,
     uncommitted: &[Difference],
 ) -> Vec<Current> {
-    let listed = listed(&state::State::peek(&project.root));
+    let listed = Listed::read(&project.root);
     let differing: HashSet<_> = uncommitted.iter().map(|difference| &difference.path).collect();
     let read = |subject: &Subject| {
         let path = &subject.path;
@@ -101,8 +103,7 @@ pub(super) fn current(
             .has_exam()
             .then(|| project.snapshot(subject).map(|snapshot| snapshot.requirements()));
         let now = requirements.iter().flatten().map(|it| &it.version.fingerprint).next();
-        let differs = |found: &Option<String>| now.is_none() || found.as_ref() != now;
-        let changed = listed.get(path).is_some_and(|found| found.iter().any(differs))
+        let changed = listed.has(path, now)
             || differing.contains(path)
             || ledger.of(path).iter().any(|record| record.concerns_the_exam());
         Current { path: path.clone(), requirements, changed }
@@ -112,43 +113,13 @@ pub(super) fn current(
 
 /// The sessions' files that [`current`] and the ratchet read, and that are damaged.
 pub(super) fn damaged_state(project: &Project, with_lists: bool) -> Vec<Problem> {
-    let state = state::State::peek(&project.root);
+    let state = State::peek(&project.root);
     state.reworks();
-    if with_lists {
-        listed(&state);
-    }
+    let lists = with_lists.then(|| Listed::read(&project.root).damage);
     let problem = |damage: String| Problem {
         path: project.root.relative(&project.root.state()),
         error: Error::new(format!("{damage}, so a session's edit may be missed"))
             .hint("make it readable, or delete it"),
     };
-    state.damage.take().into_iter().map(problem).collect()
-}
-
-/// The subjects that sessions may have edited, each with the fingerprints that it had before.
-fn listed(state: &state::State) -> HashMap<String, Vec<Option<String>>> {
-    let sessions: Vec<_> = state.session_keys().iter().map(|key| state.session(key)).collect();
-    let mut listed = HashMap::<_, Vec<_>>::new();
-    let seen = state.index().unwrap_or_default().seen;
-    for claim in state.claims() {
-        // Either the look that found the edit has been, or it is still to come.
-        let seen = seen.get(&claim.subject);
-        let before = seen.and_then(|seen| {
-            if seen.changed_at < claim.changed_at { Some(&seen.now) } else { seen.before.as_ref() }
-        });
-        listed
-            .entry(claim.subject)
-            .or_default()
-            .push(before.map(|before| before.fingerprint.clone()));
-    }
-    // One shell call may edit a subject and ask about it, before any hook has looked.
-    if sessions.iter().any(|session| session.turn_open) {
-        for (path, seen) in seen {
-            listed.entry(path).or_default().push(Some(seen.now.fingerprint));
-        }
-    }
-    for (path, pending) in sessions.into_iter().flat_map(|session| session.pending) {
-        listed.entry(path).or_default().push(pending.found);
-    }
-    listed
+    state.damage.take().into_iter().chain(lists.into_iter().flatten()).map(problem).collect()
 }

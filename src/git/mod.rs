@@ -5,15 +5,14 @@
 //! Hooks come through here, so these commands start no diff driver, pager or file system monitor.
 
 mod call;
+mod history;
 mod tree;
 
 use std::collections::BTreeSet;
-use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use jiff::Timestamp;
-
-pub use self::tree::{Checkout, Listing, Tree};
+pub use self::history::{Commit, FileChange, MAIN_WORKTREE, ReflogEntry, Worktree};
+pub use self::tree::{Checkout, Listing, Object, Tree};
 use crate::error::{Error, Result};
 use crate::root;
 
@@ -36,15 +35,6 @@ enum IndexFile {
     /// The repository's own, whatever our caller names.
     Own,
     At(PathBuf),
-}
-
-#[derive(Debug, Default)]
-pub struct Activity {
-    /// The files touched by commits made here. A merge touches only the files whose content it
-    /// made, not those that it took from one side.
-    pub committed: Paths,
-    /// HEAD went to a commit that existed already.
-    pub moved: bool,
 }
 
 /// Sorted paths, for asking what lies in a folder.
@@ -104,15 +94,6 @@ impl Git {
     /// A repository that [`Self::open`] has found before.
     pub fn known(dir: &Path, git_dir: &Path) -> Self {
         Self { dir: dir.to_owned(), git_dir: dir.join(git_dir), index: IndexFile::Inherited }
-    }
-
-    /// This worktree's own record of where HEAD has been.
-    fn reflog(&self) -> PathBuf {
-        self.git_dir.join("logs/HEAD")
-    }
-
-    pub fn reflog_length(&self) -> u64 {
-        self.reflog().metadata().map_or(0, |found| found.len())
     }
 
     pub fn dir(&self) -> &Path {
@@ -216,46 +197,10 @@ impl Git {
         Ok(dirty)
     }
 
-    /// For a short cut only: `None` also where git fails, and the long way then finds that out.
-    pub fn file_at_head(&self, path: &str) -> Option<Vec<u8>> {
-        self.output(&["cat-file", "blob", &format!("HEAD:./{path}")], None).ok()
-    }
-
-    /// What happened to HEAD in this worktree since its reflog was `offset` bytes long. Where that
-    /// is unknown, it goes by the time.
-    pub fn activity(&self, offset: Option<u64>, since: Timestamp) -> Result<Activity> {
-        let is_intact = offset.is_none_or(|offset| offset <= self.reflog_length());
-        let (commits, moved) = match fs_err::File::open(self.reflog()) {
-            Ok(mut reflog) if is_intact => {
-                let mut entries = Vec::new();
-                reflog.seek(SeekFrom::Start(offset.unwrap_or(0)))?;
-                reflog.read_to_end(&mut entries)?;
-                let is_new =
-                    |line: &&str| offset.is_some() || second_of(line) >= Some(since.as_second());
-                let entries = String::from_utf8_lossy(&entries);
-                let made: Vec<_> = entries.lines().filter(is_new).map(commit_made).collect();
-                (made.iter().flatten().cloned().collect(), made.contains(&None))
-            }
-            // Without a whole reflog, every recent commit may be ours.
-            _ => {
-                let recent = format!("--max-age={}", since.as_second());
-                (self.line(&["rev-list", &recent, "HEAD"])? + "\n", true)
-            }
-        };
-        if commits.trim().is_empty() {
-            return Ok(Activity { moved, ..Activity::default() });
-        }
-        let args = "diff-tree --stdin -r -c -z --root --relative --name-only --no-commit-id";
-        let touched = self.output(&Vec::from_iter(args.split(' ')), Some(commits))?;
-        Ok(Activity { committed: Paths(split(&touched).collect()), moved })
-    }
-
     fn paths(&self, args: &[&str], within: &[String]) -> Result<Paths> {
         let mut args = args.to_vec();
         args.push("--");
-        if within.len() <= MOST_PATHSPECS {
-            args.extend(within.iter().map(String::as_str).filter(|path| !path.starts_with('/')));
-        }
+        args.extend(history::pathspecs(within));
         let listing = self.output(&args, None)?;
         Ok(Paths(split(&listing).map(|path| path.trim_end_matches('/').to_owned()).collect()))
     }
@@ -263,23 +208,6 @@ impl Git {
 
 pub fn top_level(dir: &Path) -> Option<&Path> {
     dir.ancestors().find(|dir| dir.join(".git").symlink_metadata().is_ok())
-}
-
-/// When a line of the reflog was written.
-fn second_of(line: &str) -> Option<i64> {
-    line.split('\t').next()?.rsplit(' ').nth(1)?.parse().ok()
-}
-
-/// The commit that a line of the reflog created, as opposed to moved to.
-fn commit_made(line: &str) -> Option<String> {
-    let (columns, message) = line.split_once('\t')?;
-    let (action, detail) = message.split_once(": ").unwrap_or((message, ""));
-    let moved =
-        ["checkout", "reset", "clone", "Branch"].iter().any(|verb| action.starts_with(verb))
-            || ["(start)", "(finish)", "(abort)"].iter().any(|phase| action.ends_with(phase))
-            || (!action.starts_with("commit") && detail.to_lowercase().starts_with("fast-forward"));
-    let commit = columns.split(' ').nth(1).filter(|_| !moved && !message.is_empty())?;
-    Some(format!("{commit}\n"))
 }
 
 fn split(listing: &[u8]) -> impl Iterator<Item = String> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::history::pathspecs;
 use super::{Git, IndexFile, Paths, split};
 use crate::error::{Error, Result};
 use crate::text;
@@ -18,6 +19,14 @@ pub struct Object {
     pub link: bool,
     /// The submodule that holds it.
     submodule: Option<String>,
+}
+
+impl Object {
+    /// `None` for a link, a submodule or nothing at all.
+    pub(super) fn file(mode: &str, id: &str) -> Option<Self> {
+        let (id, executable) = (id.to_owned(), mode == "100755");
+        mode.starts_with("100").then_some(Self { id, executable, link: false, submodule: None })
+    }
 }
 
 #[derive(Debug, Default)]
@@ -69,6 +78,29 @@ impl Git {
             }
         }
         Ok(())
+    }
+
+    /// The plain files of `commit`, at least those `within` these paths.
+    pub fn files_at(&self, commit: &str, within: &[String]) -> Result<Tree> {
+        self.plain_files(&["ls-tree", "-rz", commit], 2, within)
+    }
+
+    /// The files of the index that git finds unchanged in the working tree.
+    pub fn clean_files(&self, within: &[String]) -> Result<Tree> {
+        let mut files = self.plain_files(&["ls-files", "-sz"], 1, within)?;
+        let changed = self.paths(&["diff-files", "-z", "--relative", "--name-only"], within)?;
+        files.retain(|path, _| !changed.0.contains(path));
+        Ok(files)
+    }
+
+    fn plain_files(&self, args: &[&str], id_column: usize, within: &[String]) -> Result<Tree> {
+        let args: Vec<_> = args.iter().copied().chain(["--"]).chain(pathspecs(within)).collect();
+        let mut files = Tree::new();
+        for entry in split(&self.output(&args, None)?) {
+            let (columns, path) = row(&entry, None)?;
+            files.extend(Object::file(columns[0], columns[id_column]).map(|file| (path, file)));
+        }
+        Ok(files)
     }
 
     pub fn checkout(&self) -> Result<Checkout> {

@@ -1,7 +1,6 @@
 //! Answers hosts. A hook calls no model, starts no runtime, and runs nothing that the repository
 //! names. One that cannot do its work says so and lets the host go on.
 
-mod close_out;
 mod edit;
 pub mod mailbox;
 pub mod screening;
@@ -11,7 +10,6 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-pub use self::stop::defer;
 use crate::error::{Error, Result};
 use crate::host::{Action, Answer, Call, Event, Host};
 use crate::process::Env;
@@ -20,10 +18,8 @@ use crate::root::Root;
 use crate::rules::audit::{self, Logged};
 use crate::store::ledger::{self, AUDITS, RELEASES, REVIEWS, WAIVERS};
 use crate::store::log;
-pub use crate::track::locked::Delivered;
-use crate::track::locked::{Findings, LockedSession};
-use crate::track::state::session_key;
-use crate::track::trail::Trail;
+pub use crate::track::Delivered;
+use crate::track::{LockedSession, Trail, session_key};
 
 /// One call of a hook.
 pub struct Visit<'a> {
@@ -99,47 +95,41 @@ impl Visit<'_> {
         action: &Action,
         delivered: &Delivered,
     ) -> Result<()> {
-        let mut desk = LockedSession::open(root, &self.session)?;
-        let findings = match action {
-            Action::Shell => trail.ours(),
-            _ if desk.session.turn_open => trail.ours(),
-            _ => Findings::Nobodys,
-        };
-        desk.look(findings)?;
+        let mut locked = LockedSession::open(root, &self.session)?;
         match action {
-            Action::SessionStart if !desk.is_repeat(delivered) => {
-                desk.tidy()?;
+            Action::Shell => locked.look_after_call(trail)?,
+            _ => locked.look_between_turns(trail)?,
+        }
+        match action {
+            Action::SessionStart if !locked.session.is_repeat(delivered) => {
+                locked.tidy()?;
                 trail.tidy();
                 self.mention_audit(root);
             }
             Action::TurnStart | Action::Shell => {
-                desk.session.turn_open = true;
-                let owed: Vec<_> = desk.edited().collect();
-                let news: Vec<_> = owed
-                    .into_iter()
-                    .filter(|subject| desk.session.reminded.insert(subject.clone()))
-                    .collect();
-                self.remind(root, &news);
+                locked.session.turn_open = true;
+                let edited = locked.edited();
+                self.remind(&locked, edited);
             }
-            Action::SessionEnd => desk.session.turn_open = false,
+            Action::SessionEnd => locked.session.turn_open = false,
             _ => {}
         }
-        self.close(desk)
+        self.close(locked)
     }
 
-    fn close(&mut self, mut desk: LockedSession) -> Result<()> {
-        for damage in desk.state.damage.take() {
-            self.report(
-                Some(&desk.root),
-                &Error::new(format!("{damage}, so an edit may be missed")),
-            );
+    fn close(&mut self, mut locked: LockedSession) -> Result<()> {
+        for damage in locked.take_damage() {
+            let error = Error::new(format!("{damage}, so an edit may be missed"));
+            self.report(Some(&locked.root), &error);
         }
-        desk.save()
+        locked.save()
     }
 
-    fn remind(&mut self, root: &Root, subjects: &[String]) {
+    /// Once for each subject.
+    fn remind(&mut self, locked: &LockedSession, mut subjects: Vec<String>) {
+        subjects.retain(|subject| locked.note_reminder(subject));
         if !subjects.is_empty() {
-            self.answer.to_agent.push(self.commands(root).reminder(subjects));
+            self.answer.to_agent.push(self.commands(&locked.root).reminder(&subjects));
         }
     }
 

@@ -11,8 +11,7 @@ use crate::process::Env;
 use crate::report::advice::Commands;
 use crate::root::Root;
 use crate::store::log;
-use crate::track::locked::LockedSession;
-use crate::track::state::session_key;
+use crate::track::{LockedSession, session_key};
 
 struct Screening<'a> {
     host: &'a Host,
@@ -131,9 +130,9 @@ impl Screening<'_> {
 
     /// Where that cannot be remembered, it is better said twice than never.
     fn is_news(&self, root: &Root, message: &str) -> bool {
-        let remembered = LockedSession::open(root, &self.session).and_then(|mut desk| {
-            let is_news = desk.session.told.insert(digest::of(message));
-            desk.save().map(|()| is_news)
+        let remembered = LockedSession::open(root, &self.session).and_then(|mut locked| {
+            let is_news = locked.session.told.insert(digest::of(message));
+            locked.save().map(|()| is_news)
         });
         remembered.unwrap_or(true)
     }

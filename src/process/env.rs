@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use crate::root::Root;
 
@@ -46,6 +47,8 @@ pub struct Env {
     pub state_dir: Option<PathBuf>,
     /// This binary.
     pub exe: PathBuf,
+    /// Finding it follows links, and a hook asks for it many times.
+    pub personal: OnceLock<Option<Root>>,
 }
 
 impl Env {
@@ -59,7 +62,8 @@ impl Env {
     }
 
     pub fn personal_root(&self) -> Option<Root> {
-        Some(Root::personal(self.config_dir.as_ref()?, self.home.as_ref()?))
+        let find = || Some(Root::personal(self.config_dir.as_ref()?, self.home.as_ref()?));
+        self.personal.get_or_init(find).clone()
     }
 
     /// How a shell here calls this program.

@@ -24,6 +24,17 @@ pub struct Stamp {
     pub changed: i64,
 }
 
+/// The time that a file would get if it were written now. On Linux that lags by up to a tick.
+pub fn file_clock() -> jiff::Timestamp {
+    #[cfg(target_os = "linux")]
+    {
+        let now = rustix::time::clock_gettime(rustix::time::ClockId::RealtimeCoarse);
+        jiff::Timestamp::new(now.tv_sec, now.tv_nsec as i32).unwrap_or_default()
+    }
+    #[cfg(not(target_os = "linux"))]
+    jiff::Timestamp::now()
+}
+
 /// A folder held open, so that thousands of paths in it are quick to look at.
 pub struct Folder(File);
 

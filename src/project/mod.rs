@@ -20,7 +20,7 @@ use crate::rules::standing::Policy;
 use crate::store::ledger::{self, Ledger};
 use crate::store::state::State;
 use crate::subject::{Ignored, Inventory, Snapshot, Subject, Surroundings};
-use crate::track::{rework, sweep};
+use crate::track::{self, rework};
 
 pub struct Project {
     pub root: Root,
@@ -116,7 +116,7 @@ impl Project {
             return ledger::write(dir, record);
         }
         let file = ledger::write(&self.root.receipts(), record)?;
-        sweep::note_record(&self.root, &file)?;
+        track::note_record(&self.root, &file)?;
         Ok(file)
     }
 

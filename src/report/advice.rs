@@ -289,23 +289,10 @@ pub fn stand_in(agent: &str) -> String {
     format!("results from `{agent}` do not count while skillexam.toml does not set that agent up")
 }
 
-/// In a few words, and with nothing of the machine in them.
-pub fn cause(objection: &Objection) -> &'static str {
-    match objection {
-        Objection::NoReceipt { .. } => "not examined",
-        Objection::EmptyExam { .. } => "an empty exam",
-        Objection::Red { .. } => "red",
-        Objection::UnconfirmedWaiver { .. } => "an unconfirmed waiver",
-        Objection::Broken { .. } => "a broken file",
-        Objection::Unseen { .. } => "out of sight",
-        Objection::Loosened(_) => crate::rules::audit::LOOSENED,
-    }
-}
-
 fn causes(objections: &[Objection]) -> String {
     let mut causes: Vec<_> = objections
         .iter()
-        .map(|objection| format!("{} ({})", objection.subject(), cause(objection)))
+        .map(|objection| format!("{} ({})", objection.subject(), objection.cause()))
         .collect();
     causes.dedup();
     listed(&causes)

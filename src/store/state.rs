@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::fs::{File, TryLockError};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -9,6 +10,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use super::{ledger, replace};
+use crate::digest;
 use crate::error::{Error, Result};
 use crate::root::Root;
 
@@ -43,7 +45,10 @@ impl State {
 
     /// The system releases the lock however its holder ends.
     pub fn lock(root: &Root) -> Result<Self> {
-        let dir = super::state_dir(root)?;
+        Self::lock_at(super::state_dir(root)?)
+    }
+
+    pub fn lock_at(dir: PathBuf) -> Result<Self> {
         let lock = super::open_to_append(&dir.join("lock"))?;
         let started = Instant::now();
         loop {
@@ -73,19 +78,31 @@ impl State {
     }
 
     pub fn read<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+        self.read_upgrading(name, SCHEMA, |state: T| state)
+    }
+
+    /// For a file whose format has changed since schema 1, which held a `First`.
+    pub fn read_upgrading<T: DeserializeOwned, First: DeserializeOwned>(
+        &self,
+        name: &str,
+        newest: u64,
+        upgrade: impl FnOnce(First) -> T,
+    ) -> Option<T> {
         let path = self.dir.join(name);
         let problem = match super::read_text(&path) {
             Err(error) if crate::root::is_absence(&error) => return None,
             Err(error) => format!("could not be read ({error})"),
-            Ok(json) => match serde_json::from_str::<Stored<T>>(&json) {
-                Ok(stored) if stored.schema == SCHEMA => return Some(stored.state),
-                _ => match serde_json::from_str::<Stored<Option<IgnoredAny>>>(&json) {
-                    Ok(Stored { schema, .. }) if schema > SCHEMA => {
+            Ok(json) => {
+                let state = parse(&json, newest).or_else(|| parse(&json, SCHEMA).map(upgrade));
+                match state.ok_or_else(|| serde_json::from_str::<Stored<Option<IgnoredAny>>>(&json))
+                {
+                    Ok(state) => return Some(state),
+                    Err(Ok(Stored { schema, .. })) if schema > newest => {
                         format!("has schema {schema}, from a newer skillexam")
                     }
-                    _ => "is damaged".to_owned(),
-                },
-            },
+                    Err(_) => "is damaged".to_owned(),
+                }
+            }
         };
         self.note_damage(&path, &problem);
         None
@@ -100,6 +117,48 @@ impl State {
     }
 
     pub fn write(&self, name: &str, state: &impl Serialize) -> Result<()> {
-        replace(&self.dir.join(name), &serde_json::to_vec(&Stored { schema: SCHEMA, state })?)
+        self.write_as(name, SCHEMA, state)
     }
+
+    pub fn write_as(&self, name: &str, schema: u64, state: &impl Serialize) -> Result<()> {
+        replace(&self.dir.join(name), &serde_json::to_vec(&Stored { schema, state })?)
+    }
+
+    /// Makes an empty file, and says whether it was not there before.
+    pub fn set_flag(&self, folder: &str, name: &str) -> bool {
+        let dir = self.dir.join(folder);
+        let made = std::fs::create_dir_all(&dir).and_then(|()| File::create_new(dir.join(name)));
+        !made.is_err_and(|error| error.kind() == ErrorKind::AlreadyExists)
+    }
+
+    pub fn clear_flags(&self, folder: &str, chosen: impl Fn(&str) -> bool) {
+        let dir = self.dir.join(folder);
+        for name in ledger::names_in(&dir).filter(|name| chosen(name)) {
+            let _ = std::fs::remove_file(dir.join(name));
+        }
+    }
+
+    /// Stores what never changes under its own digest, and returns the name to ask for it by.
+    pub fn keep(&self, folder: &str, value: &impl Serialize) -> Result<String> {
+        let digest = digest::of(serde_json::to_vec(value)?)[..24].to_owned();
+        let name = format!("{folder}/{digest}.json");
+        if !self.dir.join(&name).exists() {
+            self.write(&name, value)?;
+        }
+        Ok(digest)
+    }
+
+    /// What [`Self::keep`] stored. `None` if it is lost, which counts as damage.
+    pub fn kept<T: DeserializeOwned>(&self, folder: &str, digest: &str) -> Option<T> {
+        let name = format!("{folder}/{digest}.json");
+        if matches!(self.dir.join(&name).try_exists(), Ok(false)) {
+            self.note_damage(&self.dir.join(&name), "is missing");
+        }
+        self.read(&name)
+    }
+}
+
+fn parse<T: DeserializeOwned>(json: &str, schema: u64) -> Option<T> {
+    let stored: Stored<T> = serde_json::from_str(json).ok()?;
+    (stored.schema == schema).then_some(stored.state)
 }

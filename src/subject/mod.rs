@@ -113,7 +113,7 @@ impl Subject {
 }
 
 /// Whether a path from the root is one of ours, or lies among a skill's or a plugin's tests.
-fn is_exam_or_record(root: &Root, path: &str) -> bool {
+pub fn is_exam_or_record(root: &Root, path: &str) -> bool {
     let ours = [root.dir.join(EXAMS), root.receipts(), root.state(), root.settings()];
     ours.iter().any(|own| root.path(path).starts_with(own))
         || path.split('/').any(|name| is_beside_the_skill(name, false))

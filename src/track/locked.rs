@@ -1,202 +1,252 @@
-//! One session's business with one root, done under that root's lock: looking for changes, and
-//! deciding whose they are.
+//! One session's business with one root, done under that root's lock.
 
-use jiff::{SignedDuration, Timestamp};
+use std::collections::HashSet;
+use std::path::Path;
 
-use super::arrival;
-use super::charges::Charges;
-use super::watch::{self, TICK};
-use crate::digest;
-use crate::error::Result;
-use crate::protected;
-use crate::root::Root;
-use crate::rules::ratchet;
-use crate::rules::standing::Freshness;
+use jiff::Timestamp;
+
+use super::index::{Index, OUTLINES, TERMS};
+use super::look::Look;
+use super::owners::Looker;
+use super::rework::{self, Rework, Reworks};
+use super::session::{SESSIONS, Session};
+use super::shared::{Shared, SharedFile};
+use super::sweep;
+use super::trail::Trail;
+use crate::config::Config;
+use crate::error::{Error, Result};
+use crate::git::{Git, MAIN_WORKTREE};
+use crate::model::record::Version;
+use crate::root::{Root, is_absent};
+use crate::rules::ratchet::Terms;
+use crate::store;
 use crate::store::state::{MEMORY, State};
-use crate::track::state::{Author, Delivery, Index, Pending, Seen, Session};
-use crate::track::sweep::{self, Sweep};
+use crate::subject::{Ignored, Inventory, Snapshot, beyond_the_roots};
 
-/// How far apart two settings files' hooks may deliver one event.
-const SAME_EVENT: SignedDuration = SignedDuration::from_secs(30);
-
-/// Tells one event, delivered by the hooks of several settings files, from several events.
-pub struct Delivered<'a> {
-    pub origin: &'a str,
-    pub payload: &'a [u8],
-}
+const REMINDERS: &str = "reminded";
 
 pub struct LockedSession {
     pub root: Root,
-    pub state: State,
     pub key: String,
     pub session: Session,
-    /// Empty until [`Self::look`].
-    pub index: Index,
+    pub(super) state: State,
+    /// Empty until a look.
+    pub(super) index: Index,
+    shared: Shared,
     stored: Session,
 }
 
-/// Whose the changes are that nobody has claimed.
-#[derive(Debug, Clone, Copy)]
-pub enum Findings {
-    Nobodys,
-    /// Those since the session's last look. If it has had none, those since its turn started.
-    Ours {
-        turn_started: Option<Timestamp>,
-    },
+/// A subject in which one of the session's changes is present.
+pub struct Owed {
+    pub version: Version,
+    /// The session made it unreadable, or edited the file that was.
+    pub broke_it: bool,
+    /// A record of this version has settled all of them.
+    pub is_settled: bool,
 }
 
 impl LockedSession {
     pub fn open(root: &Root, key: &str) -> Result<Self> {
         let state = State::lock(root)?;
         let session = state.session(key);
+        let (root, key, stored) = (root.clone(), key.to_owned(), session.clone());
         Ok(Self {
-            root: root.clone(),
-            key: key.to_owned(),
-            stored: session.clone(),
+            root,
+            key,
             session,
-            index: Index::default(),
             state,
+            index: Index::default(),
+            shared: Shared::default(),
+            stored,
         })
     }
 
-    pub fn look(&mut self, findings: Findings) -> Result<()> {
-        let first = sweep::sweep(&self.root, &self.state)?;
-        let settings_only = first.settings_only;
-        self.attribute(first, findings)?;
-        if settings_only {
-            self.attribute(sweep::sweep(&self.root, &self.state)?, findings)?;
+    /// What it finds is the session's, unless another claims it.
+    pub fn look_after_call(&mut self, trail: &Trail) -> Result<()> {
+        self.look(Some(trail), false)
+    }
+
+    /// What it finds is the session's only if its last turn never ended.
+    pub fn look_between_turns(&mut self, trail: &Trail) -> Result<()> {
+        self.look(self.session.turn_open.then_some(trail), false)
+    }
+
+    /// What it finds is the session's, if the session has looked here or its turn's start was seen.
+    pub fn look_in_turn(&mut self, trail: &Trail) -> Result<()> {
+        let has_started = self.session.last_look.is_some() || trail.turn_started.is_some();
+        self.look(has_started.then_some(trail), true)
+    }
+
+    fn look(&mut self, turn: Option<&Trail>, expects_results: bool) -> Result<()> {
+        let looker = turn.map(|trail| Looker {
+            session: &self.key,
+            last_look: self.session.last_look,
+            turn_started: trail.turn_started,
+        });
+        let look = Look { root: &self.root, state: &self.state, looker, expects_results };
+        (self.index, self.shared) = look.take(&self.key, self.session.former.clone())?;
+        (self.session.last_look, self.session.former) =
+            (Some(self.index.sequence), Default::default());
+        self.save()
+    }
+
+    /// Those whose results the user has yet to be told of are among them.
+    pub fn owed(&self) -> Vec<Owed> {
+        let worktree = self.worktree();
+        let mut owed = Vec::new();
+        for draft in self.shared.drafts.iter().filter(|draft| draft.session == self.key) {
+            let versions = self
+                .shared
+                .names(&draft.subject)
+                .into_iter()
+                .filter_map(|it| self.index.version(&it));
+            let present = versions.filter(|version| draft.is_in(&worktree, version));
+            owed.extend(present.map(|version| Owed {
+                broke_it: draft.broke_it,
+                is_settled: !draft.open_edits().any(|edit| edit.is_in(&worktree, &version)),
+                version,
+            }));
         }
+        owed.sort_by(|one, other| one.version.subject.cmp(&other.version.subject));
+        owed.dedup_by(|one, other| one.version == other.version);
+        owed
+    }
+
+    /// The subjects that it has edited, and that have an exam to run.
+    pub fn edited(&self) -> Vec<String> {
+        let subjects = self.owed().into_iter().map(|owed| owed.version.subject);
+        subjects.filter(|subject| self.index.seen[subject].is_subject()).collect()
+    }
+
+    /// Forgets the session's changes in these subjects as they are now, and the settled ones of
+    /// versions that have passed away.
+    pub fn close_edits(&mut self, subjects: &[String]) -> Result<()> {
+        let closed: Vec<_> = subjects.iter().filter_map(|it| self.index.version(it)).collect();
+        let owed: Vec<_> = self.owed().into_iter().map(|owed| owed.version).collect();
+        let worktree = self.worktree();
+        self.change_shared(|shared, key| {
+            for draft in &mut shared.drafts {
+                draft.close(&worktree, &closed, draft.session == key);
+            }
+            for draft in shared.drafts.iter_mut().filter(|draft| draft.session == key) {
+                draft.edits.retain(|edit| {
+                    !edit.is_settled || owed.iter().any(|it| edit.is_in(&worktree, it))
+                });
+            }
+        })?;
+        self.forget_reminders(&self.edited());
         Ok(())
     }
 
-    fn attribute(&mut self, sweep: Sweep, findings: Findings) -> Result<()> {
-        let (root, state) = (&self.root, &self.state);
-        let ours = self.own_changes(&sweep, findings);
-        let Sweep { mut index, changed, is_news, settings_only } = sweep;
-        let mut claims = state.claims();
-        claims.retain(|claim| !settings_only || claim.subject == protected::settings_path(root));
+    /// Whether this is the session's first reminder of the subject. Each is an empty file, since the
+    /// hook after a file tool has no time to replace the session's own.
+    pub fn note_reminder(&self, subject: &str) -> bool {
+        self.state.set_flag(REMINDERS, &self.reminder(subject))
+    }
 
-        let charged = ours.iter().chain(claims.iter().map(|claim| &claim.subject));
-        let first_seen: Vec<_> = charged
-            .filter_map(|path| index.seen.get_key_value(path))
-            .filter(|(_, seen)| seen.before.is_none() && !seen.now.fingerprint.is_empty())
+    pub fn forget_reminders(&self, except: &[String]) {
+        let kept: Vec<_> = except.iter().map(|subject| self.reminder(subject)).collect();
+        let is_own = |name: &str| name.split('.').next() == Some(&self.key);
+        self.state.clear_flags(REMINDERS, |name| is_own(name) && !kept.iter().any(|it| it == name));
+    }
+
+    fn reminder(&self, subject: &str) -> String {
+        format!("{}.{}", self.key, store::slug(subject))
+    }
+
+    /// The settings in force.
+    pub fn settings(&self) -> Config {
+        sweep::settings(&self.root, &self.state, &self.index)
+    }
+
+    /// The index only says what changed. A verdict rests on the files themselves.
+    pub fn snapshot(&self, config: &Config, path: &str) -> Result<Snapshot> {
+        let inputs = self.index.seen.get(path).map_or(&[][..], |seen| &seen.inputs);
+        let subject = Inventory::one(&self.root, config, path, inputs)?;
+        let ignored = Ignored::ask(self.index.git(&self.root).as_ref(), inputs)?;
+        Snapshot::take(&self.root, &subject, config, &ignored)
+    }
+
+    pub fn cannot_see(&self, path: &str) -> bool {
+        self.index.cannot_see(path)
+    }
+
+    /// Why an edit somewhere would not be found.
+    pub fn blind_spots(&self, config: &Config) -> Result<Vec<Error>> {
+        let Self { root, index, .. } = self;
+        // Either list may have outlived its cure.
+        let spots = index.blind_spots.iter().filter(|(path, _)| !is_absent(&root.path(path)));
+        let mut errors: Vec<_> = spots.map(|(_, why)| Error::new(why)).collect();
+        let is_gated = |path: &str| index.seen.get(path).is_some_and(|seen| seen.is_subject());
+        for skill in index.beyond_the_roots.iter().filter(|skill| !is_gated(skill)) {
+            errors.extend(beyond_the_roots(root, config, skill)?.map(|problem| problem.error));
+        }
+        Ok(errors)
+    }
+
+    /// Its changes to the ratchet's terms, each with the present terms and version.
+    pub fn reworks(&self) -> Vec<(Rework, Terms, Option<Version>)> {
+        let with_terms = |rework: Rework| {
+            let seen = self.index.seen.get(&rework.subject).cloned().unwrap_or_default();
+            let version = seen.version(&rework.subject);
+            Some((rework, self.state.terms(&seen)?, version))
+        };
+        self.state
+            .reworks()
+            .into_iter()
+            .filter(|it| it.session == self.key)
+            .filter_map(with_terms)
+            .collect()
+    }
+
+    pub fn note_record(&self, file: &Path) -> Result<()> {
+        sweep::note_record_under(&self.state, &self.root, file)
+    }
+
+    /// Forgets what has been of no use for a month. A loosening that stands is never forgotten.
+    pub fn tidy(&mut self) -> Result<()> {
+        let present: HashSet<_> = self
+            .index
+            .seen
+            .iter()
+            .filter_map(|(path, it)| Some(it.version(path)?.fingerprint))
             .collect();
-        let at_head = arrival::at_head(root, state, &first_seen, findings.turn_started())?;
-        let mut charges = Charges::new(root, state, at_head);
-        charges.session(&self.key).clone_from(&self.session);
-        let by_time = !claims.is_empty()
-            && sweep::settings(root, state, &index).gate.freshness == Freshness::Time;
-        for claim in &claims {
-            charges.settle(&mut index, claim, &claims, by_time);
-        }
-        for path in &ours {
-            // A claim may have shown that it is another session's.
-            if !matches!(&index.seen[path].author, Author::Session(other) if *other != self.key) {
-                charges.charge(&mut index, path, &self.key, false);
+        let is_old = |at: Timestamp| Timestamp::now().duration_since(at).unsigned_abs() > MEMORY;
+        let git = self.index.git(&self.root);
+        let others = git.iter().flat_map(Git::other_worktrees).map(|other| other.name);
+        let worktrees: Vec<_> = others.chain([self.worktree()]).collect();
+        self.change_shared(|shared, _| {
+            for draft in &mut shared.drafts {
+                let is_present = |it: &Version| present.contains(&it.fingerprint);
+                draft
+                    .edits
+                    .retain(|edit| !is_old(edit.found_at) || edit.versions.iter().any(is_present));
             }
-        }
-        for path in &changed {
-            charges.note_restored(path, &index.seen[path]);
-        }
+            shared.loosenings.0.retain(|loosening| !is_old(loosening.since));
+            shared.uncommitted.retain(|worktree, _| worktrees.contains(worktree));
+        })?;
 
-        // The lists are saved before the index, so that a crash between them only repeats a look.
-        self.session = charges.save_all_but(&self.key)?;
-        self.session.last_look = Some(index.sequence);
-        self.index = index;
-        if !settings_only {
-            self.strike_undone();
-        }
-        self.save()?;
-        if is_news || !ours.is_empty() || !claims.is_empty() {
-            self.state.save_index(&self.index)?;
-        }
-        if !claims.is_empty() && !settings_only {
-            self.state.clear_claims()?;
-            // No look could settle a claim to what is out of sight.
-            let mut hidden = claims.iter().filter(|claim| self.index.cannot_see(&claim.subject));
-            hidden.try_for_each(|claim| self.state.add_claim(claim))?;
-        }
-        Ok(())
-    }
-
-    /// The changes that are this session's unless another claims them.
-    fn own_changes(&self, sweep: &Sweep, findings: Findings) -> Vec<String> {
-        let Findings::Ours { turn_started } = findings else { return Vec::new() };
-        let last_look = self.session.last_look.filter(|last| *last >= sweep.index.first_sequence);
-        let is_ours =
-            |(path, seen): &(&String, &Seen)| match (&seen.author, last_look, turn_started) {
-                (Author::Git, ..) => self.session.undone.get(*path) == Some(&seen.now.fingerprint),
-                (Author::Settings, ..) => false,
-                (Author::Session(other), ..) if *other != self.key => false,
-                (author, Some(last), _) => {
-                    matches!(author, Author::Unclaimed(found) if *found > last)
-                }
-                (_, None, Some(start)) => seen.changed_at >= watch::nanoseconds(start) - TICK,
-                (_, None, None) => sweep.changed.contains(path),
-            };
-        sweep.index.seen.iter().filter(is_ours).map(|(path, _)| path.clone()).collect()
-    }
-
-    /// An edit that was undone is off the list at once. It is remembered, since leaving a branch
-    /// undoes it too, and a merge or a checkout may bring it back.
-    fn strike_undone(&mut self) {
-        let now = |path: &String| self.index.seen.get(path).map(|seen| &seen.now);
-        let Session { pending, undone, .. } = &mut self.session;
-        pending.retain(|path, pending| {
-            let is_undone = now(path).is_some_and(|now| {
-                now.broken.is_none() && pending.found.as_ref() == Some(&now.fingerprint)
-            });
-            if is_undone && !pending.left.is_empty() {
-                undone.insert(path.clone(), pending.left.clone());
-            }
-            !is_undone
-        });
-        undone.retain(|path, left| now(path).is_some_and(|now| now.fingerprint != *left));
-    }
-
-    /// The subjects that the session has edited, and that are not as it found them.
-    pub fn edited(&self) -> impl Iterator<Item = String> {
-        let differs = |(path, pending): &(&String, &Pending)| {
-            let now = self.index.seen.get(*path).map(|seen| &seen.now.fingerprint);
-            now.is_some_and(|now| !now.is_empty() && Some(now) != pending.found.as_ref())
+        let owes = |key: &str| {
+            self.shared.drafts.iter().any(|draft| draft.session == key)
+                || !self.state.session(key).former.pending.is_empty()
         };
-        self.session.pending.iter().filter(differs).map(|(path, _)| path.clone())
+        self.state.forget(REMINDERS, |_| false);
+        self.state.forget(SESSIONS, |key| key == self.key || owes(key));
+        let seen = self.index.seen.values().chain(self.index.vanished.values());
+        let in_use: HashSet<_> =
+            seen.flat_map(|it| [&it.terms, &it.outline]).flatten().map(String::as_str).collect();
+        [TERMS, OUTLINES]
+            .iter()
+            .for_each(|folder| self.state.forget(folder, |it| in_use.contains(it)));
+        let is_needed =
+            |it: &Rework| !is_old(it.since) || !rework::loosenings_among(&it.terms).is_empty();
+        let (kept, old): (Vec<_>, Vec<_>) = self.state.reworks().into_iter().partition(is_needed);
+        if old.is_empty() { Ok(()) } else { self.state.save_reworks(&Reworks(kept)) }
     }
 
-    /// Whether another settings file's hook has just delivered this very event.
-    pub fn is_repeat(&mut self, delivered: &Delivered) -> bool {
-        let (payload, origin, now) =
-            (digest::of(delivered.payload), delivered.origin.to_owned(), Timestamp::now());
-        let same = |last: &&mut Delivery| {
-            last.payload == payload
-                && !last.origins.contains(&origin)
-                && now.duration_since(last.at) < SAME_EVENT
-        };
-        if let Some(last) = self.session.last_event.as_mut().filter(same) {
-            last.origins.push(origin);
-            return true;
-        }
-        self.session.last_event = Some(Delivery { payload, at: now, origins: vec![origin] });
-        false
-    }
-
-    /// Forgets old sessions that owe nothing, old changes that loosened nothing, and terms that
-    /// nothing refers to.
-    pub fn tidy(&self) -> Result<()> {
-        self.state.forget("sessions", |key| {
-            key == self.key || !self.state.session(key).pending.is_empty()
-        });
-        let sightings =
-            self.index.seen.values().flat_map(|seen| seen.before.iter().chain([&seen.now]));
-        let in_use: std::collections::HashSet<_> =
-            sightings.map(|sighting| sighting.terms.as_str()).collect();
-        self.state.forget("terms", |name| in_use.contains(name));
-        let (kept, old): (Vec<_>, Vec<_>) = self.state.reworks().into_iter().partition(|rework| {
-            let mut terms = rework.terms.values();
-            Timestamp::now().duration_since(rework.since).unsigned_abs() < MEMORY
-                || terms.any(|(found, left)| ratchet::loosens(found.as_ref(), left.as_ref()))
-        });
-        if old.is_empty() { Ok(()) } else { self.state.save_reworks(&kept) }
+    /// The state files that could not be read, and were started afresh.
+    pub fn take_damage(&self) -> Vec<String> {
+        self.state.damage.take()
     }
 
     pub fn save(&mut self) -> Result<()> {
@@ -206,13 +256,17 @@ impl LockedSession {
         }
         Ok(())
     }
-}
 
-impl Findings {
-    fn turn_started(self) -> Option<Timestamp> {
-        match self {
-            Self::Ours { turn_started } => turn_started,
-            Self::Nobodys => None,
-        }
+    fn worktree(&self) -> String {
+        self.index.git(&self.root).map_or_else(|| MAIN_WORKTREE.to_owned(), |git| git.worktree())
+    }
+
+    /// Another worktree may have written it since the look, so it is read again.
+    fn change_shared(&mut self, change: impl FnOnce(&mut Shared, &str)) -> Result<()> {
+        let mut file =
+            SharedFile::lock(&self.root, &self.state, self.index.git(&self.root).as_ref());
+        change(&mut file.shared, &self.key);
+        self.shared = file.save()?;
+        Ok(())
     }
 }

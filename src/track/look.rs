@@ -1,259 +1,296 @@
-//! Reads what a sweep cannot rule out from file status alone.
-
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+//! One look at a root: from what has changed, to each session's edits.
 
 use jiff::Timestamp;
 
-use super::watch::{self, Watch};
-use crate::config::Config;
-use crate::digest::Digest;
-use crate::error::{Error, Result};
-use crate::formats::EXAM_LIMIT;
-use crate::git::Git;
-use crate::process::platform::Folder;
+use super::claim::Claim;
+use super::comparison::Comparison;
+use super::edit::{Edit, Finding, Sight};
+use super::findings::Attribution;
+use super::index::Index;
+use super::outline::{ChangeSet, Mark, Outline};
+use super::owners::{Looker, Owners};
+use super::repository::{OUTERMOST, Repository};
+use super::rework::{Rework, TermChanges};
+use super::shared::{Shared, SharedFile};
+use super::sweep::{self, Sweep};
+use super::upgrade::FormerLists;
+use super::view::View;
+use super::{repositories, terms};
+use crate::error::Result;
 use crate::protected;
-use crate::root::{self, Root, SETTINGS};
-use crate::rules::ratchet::Terms;
-use crate::store::ledger::REVIEWS;
+use crate::root::Root;
+use crate::rules::standing::Freshness;
 use crate::store::state::State;
-use crate::subject::plugin::MANIFESTS;
-use crate::subject::{Ignored, Inventory, Kind, Snapshot, Subject, is_litter};
-use crate::track::state::{Seen, Sighting};
-use crate::{host, text};
-
-/// As many files as a subject may have.
-const MOST_OUTLINED: usize = 20_000;
-
-/// By path.
-pub type Found = BTreeMap<String, Seen>;
 
 pub struct Look<'a> {
     pub root: &'a Root,
     pub state: &'a State,
-    pub base: &'a Folder,
-    pub config: &'a Config,
-    pub git: Option<&'a Git>,
-    pub started: Timestamp,
-    /// What the last look found.
-    pub known: &'a Found,
+    /// `None` between turns. What it finds is then for a session that is in a call, or nobody's.
+    pub looker: Option<Looker<'a>>,
+    /// Results may have been recorded, although no subject has changed.
+    pub expects_results: bool,
+}
+
+/// A command has recorded results, and the version that they are about may not last until the next
+/// hook. Whatever stops this look will stop that hook's too, which tells the user.
+pub fn note_results(root: &Root) {
+    if State::peek(root).dir.join("index.json").exists()
+        && let Ok(state) = State::lock(root)
+    {
+        let look = Look { root, state: &state, looker: None, expects_results: true };
+        let _ = look.take("", FormerLists::default());
+    }
 }
 
 impl Look<'_> {
-    /// `written` stands in for a file that is gone, so that its loss is one change.
-    pub fn at_settings(&self, written: &Config) -> Result<(String, Seen)> {
-        let path = protected::settings_path(self.root);
-        let seen = match Config::load(self.root) {
-            Ok(Config { source, .. }) => {
-                self.at_guarded(&Config { source, ..written.clone() }.terms(), vec![path.clone()])?
-            }
-            Err(_) => self.at_broken(&path, vec![path.clone()], ""),
-        };
-        Ok((path, seen))
-    }
+    /// `former` are the lists that `session` has from an earlier release.
+    pub fn take(&self, session: &str, mut former: FormerLists) -> Result<(Index, Shared)> {
+        loop {
+            let mut sweep = sweep::sweep(self.root, self.state)?;
+            let git = sweep.index.git(self.root);
+            let mut file = SharedFile::lock(self.root, self.state, git.as_ref());
+            std::mem::take(&mut former).hand_over(session, &file.worktree, &mut file.shared);
+            let mut claims = self.state.claims();
+            let settings = protected::settings_path(self.root);
+            claims.retain(|claim| !sweep.settings_only || claim.path == settings);
+            // A look that was made at an index which has since been lost tells nothing.
+            let is_valid = |last: &u64| *last >= sweep.index.first_sequence;
+            let looker =
+                self.looker.map(|it| Looker { last_look: it.last_look.filter(is_valid), ..it });
+            Self { looker, ..*self }.assign(
+                &mut sweep,
+                &claims,
+                &file.worktree,
+                &mut file.shared,
+            )?;
 
-    pub fn at_hooks_and_records(&self, stale: &BTreeSet<String>) -> Result<Found> {
-        let (root, mut found) = (self.root, Found::new());
-        let records = protected::records_path(root);
-        if self.needs_reading(&records, stale) {
-            let terms = protected::record_terms(root);
-            found.insert(records, self.at_guarded(&terms, protected::record_folders(root))?);
-        }
-        for (host, file) in host::hook_files(root.is_personal()) {
-            if self.needs_reading(file.path, stale) {
-                let (path, terms) = (file.path.to_owned(), protected::hook_terms(root, host, file));
-                found.insert(path.clone(), self.at_guarded(&terms, vec![path])?);
+            // The index comes last, so that a crash only repeats the look.
+            let shared = file.save()?;
+            if sweep.is_news {
+                self.state.save_index(&sweep.index)?;
             }
-        }
-        Ok(found)
-    }
-
-    /// The stale subjects, without a search. `None` if one of them takes one, or has moved.
-    pub fn find_again(&self, stale: &BTreeSet<String>) -> Option<Vec<Subject>> {
-        let own_files = protected::paths(self.root);
-        let find = |path: &String| {
-            let inputs = &self.known[path].inputs;
-            if Inventory::takes_a_search(self.root, self.config, path, inputs) {
-                return None;
+            if !claims.is_empty() && !sweep.settings_only {
+                self.state.clear_claims()?;
+                // No look could deal with a claim to what is out of sight.
+                let mut hidden = claims.iter().filter(|claim| sweep.index.cannot_see(&claim.path));
+                hidden.try_for_each(|claim| self.state.add_claim(claim))?;
             }
-            let subject = Inventory::one(self.root, self.config, path, inputs);
-            let is_own_root = path != "." && self.root.path(path).join(SETTINGS).exists();
-            subject.ok().filter(|subject| subject.has_exam() && !is_own_root)
-        };
-        stale.iter().filter(|path| !own_files.contains(path)).map(find).collect()
-    }
-
-    /// What a search found that is stale, new, orphaned or gone.
-    pub fn at_inventory(&self, inventory: &Inventory, stale: &BTreeSet<String>) -> Result<Found> {
-        let may_differ = |subject: &&Subject| {
-            let is_watched =
-                |exam: &str| self.known[&subject.path].watch.paths().any(|path| path == exam);
-            self.needs_reading(&subject.path, stale)
-                || !subject.exams.iter().all(|exam| is_watched(&exam.path))
-        };
-        let mut found = self.at_subjects(inventory.examined().filter(may_differ).collect())?;
-        for path in inventory.orphans.iter().map(|orphan| &orphan.path) {
-            found.insert(path.clone(), self.at_broken(path, vec![path.clone()], ""));
-        }
-        let own_files = protected::paths(self.root);
-        for (path, old) in self.known {
-            // One that is out of sight is not gone, and stays as it was last seen.
-            let is_hidden = inventory.blind_spots.iter().any(|it| root::within(path, &it.path));
-            let is_found = inventory.get(path).is_some_and(Subject::has_exam);
-            if !own_files.contains(path) && !is_found && !is_hidden {
-                found.entry(path.clone()).or_insert_with(|| Seen {
-                    watch: self.watch([]),
-                    inputs: old.inputs.clone(),
-                    changed_at: watch::nanoseconds(self.started),
-                    ..Seen::default()
-                });
+            if !sweep.settings_only {
+                return Ok((sweep.index, shared));
             }
         }
-        Ok(found)
     }
 
-    pub fn has_vanished(&self, inventory: &Inventory, path: &str) -> bool {
-        let was_subject = self.known.get(path).is_some_and(|old| !old.now.fingerprint.is_empty());
-        was_subject && inventory.get(path).is_none()
-    }
+    fn assign(
+        &self,
+        sweep: &mut Sweep,
+        claims: &[Claim],
+        worktree: &str,
+        shared: &mut Shared,
+    ) -> Result<()> {
+        let config = sweep::settings(self.root, self.state, &sweep.index);
+        let mut owners = Owners::new((self.root, self.state), config.policy(), worktree, shared);
+        self.looker.iter().for_each(|looker| owners.collect(looker));
 
-    pub fn beyond_the_roots(&self, inventory: &Inventory) -> Result<Vec<String>> {
-        let files = self.git.map(Git::unignored).transpose()?.unwrap_or_default();
-        let problems = inventory.passed_over(self.root, self.config, &files.0)?;
-        Ok(problems.into_iter().map(|problem| problem.path).collect())
-    }
-
-    pub fn at_subjects(&self, subjects: Vec<&Subject>) -> Result<Found> {
-        let ignored = self.ignored_in(&subjects)?;
-        let read =
-            |subject: &Subject| Ok((subject.path.clone(), self.at_subject(subject, &ignored)?));
-        subjects.into_iter().map(read).collect()
-    }
-
-    /// Each subject watches its own path, unless that is the root or a plugin, which have more in them.
-    pub fn watch_search(&self, inventory: &Inventory) -> Watch {
-        let watches_itself = |subject: &Subject| subject.has_exam() && subject.kind != Kind::Plugin;
-        let is_subject =
-            |path: &str| path != "." && inventory.get(path).is_some_and(watches_itself);
-        // One that the search now passes over may come back.
-        let own_files = protected::paths(self.root);
-        let known = self.known.keys().filter(|path| !own_files.contains(path));
-        self.watch(inventory.searched.iter().chain(known).filter(|path| !is_subject(path)))
-    }
-
-    /// The files outside the subjects that decide which there are and what they consist of.
-    pub fn watch_rules(&self, inventory: &Inventory) -> Watch {
-        let root = self.root;
-        // A review may accept a loosening of the settings.
-        let reviews = root.relative(&root.receipts().join(REVIEWS));
-        let mut paths = BTreeSet::from([protected::settings_path(root), reviews]);
-        let above = inventory.examined().flat_map(|it| Path::new(&it.path).ancestors().skip(1));
-        let above: BTreeSet<_> = above.collect();
-        let in_each =
-            |name| above.iter().map(move |it| it.join(name).to_string_lossy().into_owned());
-        paths.extend(MANIFESTS.iter().copied().flat_map(in_each));
-        if let Some(git) = self.git {
-            paths.extend(in_each(".gitignore"));
-            paths.insert(root.relative(&git.git_dir().join("info/exclude")));
-        } else if !root.is_personal() {
-            paths.insert(".git".to_owned());
+        let mut subjects = self.changed(sweep, claims);
+        let mut repositories =
+            repositories::visit(self.root, sweep, &subjects, self.gap(), owners.shared)?;
+        if !sweep.settings_only {
+            self.add_concerned(sweep, &mut subjects, &repositories, claims, &mut owners)?;
         }
-        self.watch(&paths)
-    }
-
-    fn needs_reading(&self, path: &str, stale: &BTreeSet<String>) -> bool {
-        stale.contains(path) || !self.known.contains_key(path)
-    }
-
-    fn watch<'p>(&self, paths: impl IntoIterator<Item = &'p String>) -> Watch {
-        Watch::new(self.base, paths, self.started)
-    }
-
-    fn ignored_in(&self, subjects: &[&Subject]) -> Result<Ignored> {
-        let mut paths = Vec::new();
-        for subject in subjects {
-            let exams = subject.exams.iter().filter_map(|exam| exam.load(self.root).ok());
-            let covers = exams.flat_map(|loaded| loaded.exam.covers);
-            paths.extend(covers.map(|cover| self.root.key(&self.root.path(&cover))));
-            paths.push(subject.path.clone());
+        for subject in subjects.values_mut() {
+            subject.name(owners.shared.names(&subject.path), &sweep.index);
         }
-        Ignored::ask(self.git.filter(|_| !paths.is_empty()), &paths)
-    }
+        let on_disk = Outline(subjects.values().flat_map(|it| it.after.0.clone()).collect());
+        let records = protected::records_path(self.root);
+        for repository in &mut repositories {
+            repository
+                .want(subjects.values().filter(|it| it.path != records).flat_map(|it| &it.paths));
+            repository.trust(&on_disk)?;
+        }
 
-    fn at_subject(&self, subject: &Subject, ignored: &Ignored) -> Result<Seen> {
-        let take = |subject| Snapshot::take(self.root, subject, self.config, ignored);
-        let snapshot = match take(subject) {
-            Ok(snapshot) => snapshot,
-            // That is nobody's edit.
-            Err(error) if error.outage => return Err(error),
-            Err(error) => {
-                let bare = take(&Subject { exams: Vec::new(), ..subject.clone() });
-                let content = bare.map_or_else(|why| self.outline(subject, &why), |it| it.content);
-                let exams = subject.exams.iter().map(|exam| exam.path.clone());
-                let mut inputs: Vec<_> = exams.chain([subject.path.clone()]).collect();
-                // The fault may lie in its plugin's manifest, or in a file that it imports.
-                let culprit = error.place.map(|place| place.file);
-                inputs
-                    .extend(culprit.filter(|file| !inputs.iter().any(|it| root::within(file, it))));
-                return Ok(self.at_broken(&subject.path, inputs, &content));
+        let (sequence, mut has_findings) = (sweep.index.sequence + 1, false);
+        for subject in subjects.values() {
+            let views = subject.views(self.root, &repositories);
+            let (late, fresh) = sort_claims(subject, claims);
+            late.iter().for_each(|claim| owners.honour_late(claim, &subject.path));
+            let mut findings = match subject.is_in_question {
+                true if subject.path == records => {
+                    self.records_removed(subject, &repositories, sequence)?
+                }
+                true => self.inquire(sweep, subject, &views, &fresh, &mut owners)?,
+                false => Vec::new(),
+            };
+            if let Some(version) = subject.now.version(&subject.path)
+                && config.gate.freshness == Freshness::Time
+                && findings.is_empty()
+            {
+                fresh
+                    .iter()
+                    .for_each(|it| owners.add_write(it, &subject.path, &version.fingerprint));
             }
-        };
-        let now = Sighting {
-            fingerprint: snapshot.requirements().version.fingerprint,
-            terms: self.state.keep_terms(&snapshot.terms())?,
-            broken: None,
-        };
-        let Snapshot { mut watched, inputs, .. } = snapshot;
-        let changed_at = watch::newest_change(self.base, &watched);
-        if let Some(git) = self.git
-            && inputs.iter().any(|input| ignored.matters_in(input))
-        {
-            watched.push(self.root.relative(&git.git_dir().join("index")));
+            if !findings.is_empty() {
+                has_findings = true;
+            }
+            findings.drain(..).for_each(|finding| owners.add(finding, self.looker.as_ref()));
+            self.follow_edits(subject, &views, &mut owners)?;
         }
-        Ok(Seen { now, changed_at, watch: self.watch(&watched), inputs, ..Seen::default() })
+        if has_findings {
+            (sweep.index.sequence, sweep.is_news) = (sequence, true);
+        }
+        owners.save()
     }
 
-    /// Stands for the content of a subject that cannot be read, so that an edit to it still shows.
-    fn outline(&self, subject: &Subject, why: &Error) -> String {
-        let walk = walkdir::WalkDir::new(self.root.path(&subject.path)).sort_by_file_name();
-        let walk =
-            walk.into_iter().filter_entry(|it| !is_litter(&it.file_name().to_string_lossy()));
-        let mut outline = Digest::default();
-        outline.part(why.one_line()).part(subject.read(self.root).unwrap_or_default());
-        for file in walk.take(MOST_OUTLINED).flatten().filter(|it| it.file_type().is_file()) {
-            let status = file.metadata().ok().map(|it| (it.len(), it.modified().ok()));
-            outline.part(file.path().as_os_str().as_encoded_bytes()).part(format!("{status:?}"));
-        }
-        outline.hex()
+    /// The start of the turn, if the session has not looked here during it.
+    pub(super) fn gap(&self) -> Option<Timestamp> {
+        self.looker.filter(|looker| looker.last_look.is_none())?.turn_started
     }
 
-    /// It keeps its last terms, so that breaking an exam is no way to loosen it. It is read again
-    /// at every look, since what it lacks could appear anywhere.
-    fn at_broken(&self, path: &str, inputs: Vec<String>, content: &str) -> Seen {
-        let mut files = Digest::default();
-        for input in inputs.iter().filter(|input| content.is_empty() || *input != path) {
-            files.part(text::read_bytes(&self.root.path(input), EXAM_LIMIT).unwrap_or_default());
+    fn inquire(
+        &self,
+        sweep: &Sweep,
+        subject: &Comparison,
+        views: &[View],
+        claims: &[&Claim],
+        owners: &mut Owners,
+    ) -> Result<Vec<Finding>> {
+        let elsewhere = owners.shared.uncommitted.iter().filter(|(it, _)| *it != owners.worktree);
+        let known_elsewhere: ChangeSet = elsewhere
+            .flat_map(|(_, work)| subject.names.iter().filter_map(|name| work.get(name)))
+            .flatten()
+            .copied()
+            .collect();
+        let since = sweep.last_look.max(self.looker.and_then(|looker| looker.turn_started));
+        let report = Attribution {
+            root: self.root,
+            state: self.state,
+            subject,
+            views,
+            claims,
+            worktree: owners.worktree,
+            known_elsewhere: &known_elsewhere,
+            since,
+            is_after_a_gap: sweep.last_look.is_none() || self.gap() > sweep.last_look,
+            is_first_look: sweep.last_look.is_none(),
+            follows_settings: sweep.by_settings.contains(&subject.path),
+            sequence: sweep.index.sequence + 1,
         }
-        let now = Sighting {
-            fingerprint: content.to_owned(),
-            terms: self.known.get(path).map(|old| old.now.terms.clone()).unwrap_or_default(),
-            broken: Some(files.hex()),
+        .report()?;
+
+        if views.iter().any(|view| view.repository.is_some()) {
+            let work = owners.shared.uncommitted.entry(owners.worktree.to_owned()).or_default();
+            work.retain(|path, _| !subject.names.contains(path));
+            work.extend(
+                (!report.uncommitted.is_empty())
+                    .then(|| (subject.path.clone(), report.uncommitted)),
+            );
+        }
+        if report.is_mixed {
+            self.recall_loosenings(subject, owners);
+        }
+        Ok(report.findings)
+    }
+
+    /// A loosening that git brings is the session's if the session once made it.
+    fn recall_loosenings(&self, subject: &Comparison, owners: &mut Owners) {
+        let loosenings = owners.shared.loosenings.0.iter();
+        for loosening in loosenings.filter(|it| subject.names.contains(&it.subject)) {
+            let before = subject.old.as_ref().and_then(|old| self.state.terms(old));
+            let Some((before, now)) = before.zip(self.state.terms(&subject.now)) else { return };
+            let mut terms = loosening.terms.clone();
+            terms.retain(|key, (found, left)| {
+                (before.get(key), now.get(key)) == (found.as_ref(), left.as_ref())
+            });
+            owners.reworks.add(Rework {
+                subject: subject.path.clone(),
+                terms,
+                ..loosening.clone()
+            });
+        }
+    }
+
+    fn records_removed(
+        &self,
+        records: &Comparison,
+        all: &[Repository],
+        sequence: u64,
+    ) -> Result<Vec<Finding>> {
+        let before = records.old.as_ref().and_then(|old| self.state.terms(old));
+        let Some((before, now)) = before.zip(self.state.terms(&records.now)) else {
+            return Ok(Vec::new());
         };
-        Seen {
-            now,
-            changed_at: watch::newest_change(self.base, &inputs),
-            inputs,
-            ..Seen::default()
-        }
+        let repository = all.iter().find(|it| it.dir == OUTERMOST);
+        let terms = terms::records_removed(self.root, (&before, &now), repository)?;
+        let finding = (!terms.is_empty()).then(|| Finding {
+            subject: records.path.clone(),
+            owner: None,
+            sequence,
+            found_at: Timestamp::now(),
+            changed_at: records.now.changed_at,
+            before: None,
+            after: None,
+            edits: Vec::new(),
+            terms,
+            loosened_elsewhere: TermChanges::new(),
+            broke_it: None,
+        });
+        Ok(Vec::from_iter(finding))
     }
 
-    fn at_guarded(&self, terms: &Terms, inputs: Vec<String>) -> Result<Seen> {
-        Ok(Seen {
-            now: Sighting { terms: self.state.keep_terms(terms)?, ..Sighting::default() },
-            changed_at: watch::newest_change(self.base, &inputs),
-            watch: self.watch(&inputs),
-            inputs,
-            ..Seen::default()
-        })
+    /// Notes which commits and which version hold each open edit, and settles what can be.
+    fn follow_edits(
+        &self,
+        subject: &Comparison,
+        views: &[View],
+        owners: &mut Owners,
+    ) -> Result<()> {
+        if let Some(now) = subject.has_changed().then(|| self.state.terms(&subject.now)).flatten() {
+            owners.reworks.note_restored(&subject.path, &now);
+        }
+        let version = subject.now.version(&subject.path);
+        let is_conclusive = subject.now.fault().is_none() && !owners.is_awaited(&subject.path);
+        let marks = subject.after.marks(&subject.names);
+        let marks =
+            version.iter().fold(marks, |marks, it| marks.with(Mark::version(&it.fingerprint)));
+        let present = |edit: &Edit| {
+            views
+                .iter()
+                .try_fold(edit.held_by(&marks), |held, it| it.descending_from(edit, held, &marks))
+        };
+        let is_its = |path: &String| subject.names.contains(path);
+        let drafts = owners.shared.drafts.iter_mut().filter(|draft| is_its(&draft.subject));
+        let waiting =
+            owners.recent.iter_mut().filter(|it| it.owner.is_none() && is_its(&it.subject));
+        for edits in drafts.map(|draft| &mut draft.edits).chain(waiting.map(|it| &mut it.edits)) {
+            views.iter().try_for_each(|view| view.note_commits(edits.iter_mut()))?;
+            if let Some(version) = &version {
+                let heads =
+                    views.iter().filter_map(|it| it.repository?.activity.head.clone()).collect();
+                Sight {
+                    version,
+                    worktree: owners.worktree,
+                    heads,
+                    is_conclusive,
+                    present: &present,
+                }
+                .observe(edits)?;
+            }
+        }
+        if self.expects_results || subject.has_changed() {
+            owners.settle(|draft| is_its(&draft.subject));
+        }
+        Ok(())
     }
+}
+
+/// Those whose writes an earlier look has seen already, and the rest.
+fn sort_claims<'a>(subject: &Comparison, claims: &'a [Claim]) -> (Vec<&'a Claim>, Vec<&'a Claim>) {
+    let own =
+        claims.iter().filter(|claim| subject.holds(&claim.path) || claim.path == subject.path);
+    own.partition(|claim| {
+        let seen = subject.before.as_ref().map(|before| before.0.get(&claim.path));
+        let now = subject.after.0.get(&claim.path);
+        let is_news = claim.file.is_some() && claim.file.as_ref() == now && seen != Some(now);
+        !is_news && subject.old.as_ref().is_some_and(|old| claim.changed_at <= old.changed_at)
+    })
 }

@@ -1,4 +1,4 @@
-//! A look at the whole project: what has changed since the last one, however it was changed.
+//! Finds out which subjects are not as the last look left them, however they were changed.
 //!
 //! Where nothing has, a look costs one `stat` for each watched path and starts no process. Where a
 //! subject has, only that one is read. The project is searched again only when a folder that the
@@ -9,25 +9,28 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use super::arrival::Arrivals;
-use super::look::{Found, Look};
+use super::index::{Index, Seen};
+use super::read::{Found, SubjectReader};
 use super::rework;
 use super::watch::{self, Watch};
 use crate::config::Config;
 use crate::digest;
 use crate::error::Result;
 use crate::git::Git;
-use crate::process::platform::Folder;
+use crate::process::platform::{self, Folder};
 use crate::protected;
 use crate::root::Root;
 use crate::store::state::State;
 use crate::subject::Inventory;
-use crate::track::state::{Author, Index, Seen};
 
 pub struct Sweep {
     pub index: Index,
-    /// The paths that are not as the last look found them.
-    pub changed: Vec<String>,
+    /// How each path that was read again had been. `None` for one that is new.
+    pub old: BTreeMap<String, Option<Seen>>,
+    /// Those of them that differ only because other settings apply to them.
+    pub by_settings: BTreeSet<String>,
+    /// When the look before this one was. `None` if there was none.
+    pub last_look: Option<Timestamp>,
     /// The index differs from the stored one.
     pub is_news: bool,
     /// Only the settings were looked at, since they had changed. Who changed them decides which
@@ -49,7 +52,7 @@ fn written_settings(root: &Root, index: &Index) -> Config {
 }
 
 pub fn sweep(root: &Root, state: &State) -> Result<Sweep> {
-    let started = Timestamp::now();
+    let started = platform::file_clock();
     let base = Folder::open(&root.base)?;
     let stored = state.index();
     let is_first = stored.is_none();
@@ -59,73 +62,69 @@ pub fn sweep(root: &Root, state: &State) -> Result<Sweep> {
     let stale =
         index.seen.iter().filter(|(_, seen)| !(same_rules && seen.watch.is_unchanged(&base)));
     let stale: BTreeSet<_> = stale.map(|(path, _)| path.clone()).collect();
-    let git = match &index.git_dir {
-        Some(git_dir) if same_rules => Some(Git::known(&root.base, git_dir)),
-        None if same_rules => None,
-        _ => Git::of(root)?,
-    };
-    let reflog_length = git.as_ref().map_or(0, Git::reflog_length);
+    let git = if same_rules { index.git(root) } else { Git::of(root)? };
+    let last_look = (!is_first).then_some(index.looked_at);
     if same_search && stale.is_empty() {
-        let is_news = reflog_length != index.reflog_length;
-        let index = Index { reflog_length, looked_at: started, ..index };
-        return Ok(Sweep { index, changed: Vec::new(), is_news, settings_only: false });
+        let (old, by_settings) = Default::default();
+        let index = Index { looked_at: started, ..index };
+        return Ok(Sweep {
+            index,
+            old,
+            by_settings,
+            last_look,
+            is_news: false,
+            settings_only: false,
+        });
     }
 
     let (written, config) = (written_settings(root, &index), settings(root, state, &index));
     let git = git.as_ref();
-    let look = Look { root, state, base: &base, config: &config, git, started, known: &index.seen };
+    let reader = SubjectReader {
+        root,
+        state,
+        base: &base,
+        config: &config,
+        git,
+        started,
+        known: &index.seen,
+    };
     let settings_only = !is_first && written.source.as_ref() != Some(&index.settings);
-    let mut found = Found::from([look.at_settings(&written)?]);
+    let mut found = Found::from([reader.at_settings(&written)?]);
     let (mut watches, mut beyond_the_roots) = (None, None);
     if !settings_only {
-        found.extend(look.at_hooks_and_records(&stale)?);
-        match same_search.then(|| look.find_again(&stale)).flatten() {
-            Some(subjects) => found.extend(look.at_subjects(subjects.iter().collect())?),
+        found.extend(reader.at_hooks_and_records(&stale)?);
+        match same_search.then(|| reader.find_again(&stale)).flatten() {
+            Some(subjects) => found.extend(reader.at_subjects(subjects.iter().collect())?),
             None => {
                 let inventory = Inventory::for_the_gate(root, &config)?;
-                found.extend(look.at_inventory(&inventory, &stale)?);
-                watches = Some((look.watch_search(&inventory), look.watch_rules(&inventory)));
+                found.extend(reader.at_inventory(&inventory, &stale)?);
+                watches = Some((reader.watch_search(&inventory), reader.watch_rules(&inventory)));
                 let problems = inventory.blind_spots.iter();
                 index.blind_spots =
                     problems.map(|it| (it.path.clone(), it.error.one_line())).collect();
                 // It takes a listing of the whole repository, so only where one may have moved there.
-                if !same_rules || stale.iter().any(|path| look.has_vanished(&inventory, path)) {
-                    beyond_the_roots = Some(look.beyond_the_roots(&inventory)?);
+                if !same_rules || stale.iter().any(|path| reader.has_vanished(&inventory, path)) {
+                    beyond_the_roots = Some(reader.beyond_the_roots(&inventory)?);
                 }
             }
         }
     }
 
     let standard = digest::of_json(&config.terms());
-    let is_change = |(path, new): &(&String, &Seen)| {
-        !is_first && index.seen.get(*path).is_none_or(|old| old.now != new.now)
+    let follows_settings = |(path, new): &(&String, &Seen)| {
+        standard != index.standard && is_unwritten(&base, &index, path, new)
     };
-    let changes: Vec<_> = found.iter().filter(is_change).collect();
-    let by_git = Arrivals { root, git, index: &index }.among(&changes)?;
-    let sequence = index.sequence + u64::from(!changes.is_empty());
-    let author = |(path, new): (&String, &Seen)| {
-        let author = if by_git.contains(path) {
-            Author::Git
-        } else if standard != index.standard && is_unwritten(&base, &index, path, new) {
-            Author::Settings
-        } else {
-            Author::Unclaimed(sequence)
-        };
-        (path.clone(), author)
-    };
-    let authors: BTreeMap<_, _> = changes.into_iter().map(author).collect();
-
-    for (path, new) in found {
-        let seen = match (index.seen.remove(&path), authors.get(&path).cloned()) {
-            (old, Some(author)) => {
-                Seen { before: Some(old.map(|old| old.now).unwrap_or_default()), author, ..new }
-            }
-            (Some(old), None) => Seen { watch: new.watch, inputs: new.inputs, ..old },
-            (None, None) => new,
-        };
-        index.seen.insert(path, seen);
+    let by_settings = found.iter().filter(follows_settings).map(|(path, _)| path.clone()).collect();
+    let mut old = BTreeMap::new();
+    for (path, mut new) in found {
+        let last = index.seen.remove(&path);
+        if let Some(last) = last.as_ref().filter(|last| last.is_like(&new)) {
+            new.changed_at = last.changed_at;
+        }
+        index.seen.insert(path.clone(), new);
+        old.insert(path, last);
     }
-    (index.sequence, index.settings) = (sequence, written.source.unwrap_or_default());
+    index.settings = written.source.unwrap_or_default();
     if let Some(watches) = watches {
         (index.search, index.rules) = watches;
     }
@@ -136,9 +135,9 @@ pub fn sweep(root: &Root, state: &State) -> Result<Sweep> {
         index.rules = Watch::default();
     } else {
         index.git_dir = git.map(|git| root.relative(git.git_dir()).into());
-        (index.standard, index.reflog_length, index.looked_at) = (standard, reflog_length, started);
+        (index.standard, index.looked_at) = (standard, started);
     }
-    Ok(Sweep { index, changed: authors.into_keys().collect(), is_news: true, settings_only })
+    Ok(Sweep { index, old, by_settings, last_look, is_news: true, settings_only })
 }
 
 /// Whether none of its files has been written since the last look.
@@ -155,16 +154,16 @@ pub fn note_record(root: &Root, file: &Path) -> Result<()> {
 }
 
 /// [`note_record`], for a caller that holds the lock.
-pub fn note_record_under(state: &State, root: &Root, file: &Path) -> Result<()> {
+pub(super) fn note_record_under(state: &State, root: &Root, file: &Path) -> Result<()> {
     let added = protected::terms_for_records(root, [root.relative(file)].into_iter());
     if added.is_empty() {
         return Ok(());
     }
     let Some(mut index) = state.index() else { return Ok(()) };
     let Some(seen) = index.seen.get_mut(&protected::records_path(root)) else { return Ok(()) };
-    let mut terms = state.terms(&seen.now.terms).unwrap_or_default();
+    let mut terms = state.terms(seen).unwrap_or_default();
     terms.extend(added);
-    seen.now.terms = state.keep_terms(&terms)?;
+    seen.terms = state.keep_terms(&terms)?;
     seen.watch.distrust();
     state.save_index(&index)
 }

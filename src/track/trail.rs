@@ -1,21 +1,30 @@
 //! The roots that a hook call concerns.
 
-use jiff::Timestamp;
+use std::path::PathBuf;
 
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::session::SESSIONS;
 use crate::error::Error;
-use crate::process::Env;
+use crate::process::{Env, platform};
 use crate::root::Root;
 use crate::store::state::State;
-use crate::track::locked::{Findings, LockedSession};
-use crate::track::state::Itinerary;
 
-const SESSIONS: &str = "sessions";
+/// The roots that a session has touched. It is kept in the user's state folder, since a hook is
+/// told only of the folder that the session is in now.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+struct Itinerary {
+    roots: Vec<PathBuf>,
+    turn_started: Option<Timestamp>,
+}
 
 /// The root that the session is in, those that it has touched before, and the personal one.
 pub struct Trail {
     /// Sorted, so that two hooks take their locks in the same order.
     pub roots: Vec<Root>,
-    turn_started: Option<Timestamp>,
+    pub turn_started: Option<Timestamp>,
     stored: Itinerary,
     memory: Option<State>,
     file: String,
@@ -48,20 +57,7 @@ impl Trail {
     }
 
     pub fn start_turn(&mut self) {
-        self.turn_started = Some(Timestamp::now());
-    }
-
-    pub fn ours(&self) -> Findings {
-        Findings::Ours { turn_started: self.turn_started }
-    }
-
-    /// Whose the changes are that a look during a turn finds. They are nobody's if that cannot be
-    /// known: the session has not looked here before, and the start of its turn went unseen.
-    pub fn findings(&self, desk: &LockedSession) -> Findings {
-        match (desk.session.last_look, self.turn_started) {
-            (None, None) => Findings::Nobodys,
-            _ => self.ours(),
-        }
+        self.turn_started = Some(platform::file_clock());
     }
 
     pub fn tidy(&self) {

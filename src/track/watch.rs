@@ -9,7 +9,7 @@ use crate::process::platform::Folder;
 
 const SECOND: i64 = 1_000_000_000;
 /// File times come from a clock that lags by up to a scheduler tick.
-pub const TICK: i64 = SECOND / 50;
+const TICK: i64 = SECOND / 50;
 /// No path has this in it.
 const END: &str = "//";
 

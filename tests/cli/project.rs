@@ -186,6 +186,11 @@ impl Project {
         self.session_in(id, &self.dir)
     }
 
+    /// A session in the middle of whatever it was doing.
+    pub fn resume(&self, id: &str) -> Session<'_> {
+        Session { project: self, id: id.to_owned(), cwd: self.dir.clone() }
+    }
+
     pub fn session_in(&self, id: &str, cwd: &Path) -> Session<'_> {
         let session = Session { project: self, id: id.to_owned(), cwd: cwd.to_owned() };
         session.start_turn();

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::project::Project;
+use crate::project::{Project, printed_command};
 
 fn stored(version: impl std::fmt::Display) -> Project {
     let project = Project::empty();
@@ -74,4 +74,21 @@ fn version_1_acceptances_still_hold_for_a_session_and_since_a_commit() {
 
     let unaccepted = project.sh("rm -r receipts/reviews; skillexam review --json").exits(1).json();
     assert_eq!(unaccepted["loosenings"].as_array().unwrap().len(), 6, "{unaccepted:#}");
+}
+
+#[test]
+fn a_session_that_was_open_is_still_refused_for_its_own_edit_and_no_other() {
+    for sample in ["1-session", "2-session"] {
+        let project = stored(sample);
+        assert_eq!(project.state_of("skills/by-shell"), "pending");
+        let [a, b, c, idle] = ["a", "b", "c", "idle"].map(|id| project.resume(id));
+        assert_eq!(idle.may_stop(), "");
+        for (session, subject) in [(a, "skills/by-shell"), (b, "skills/by-tool")] {
+            let refusal = session.is_refused();
+            assert_eq!(printed_command(&refusal), format!("skillexam run --pending {subject}"));
+            session.shell(printed_command(&refusal)).exits(0);
+            assert_eq!(session.may_stop(), "");
+        }
+        assert!(c.is_refused().contains("criterion hello"), "{sample}");
+    }
 }

@@ -33,11 +33,8 @@ use sandbox::Templates;
 use script::Script;
 
 const DEFAULT_COUNT: u64 = 8;
-/// Shrinking replays a history dozens of times, so it is done only when this few have failed.
-const MOST_TO_SHRINK: usize = 4;
 
 #[test]
-#[ignore = "the hooks do not yet follow this rule"]
 fn sessions_are_refused_for_their_own_changes_and_no_others() {
     let templates = Templates::new();
     let scripts: Vec<_> = seeds().map(Script::new).collect();
@@ -45,12 +42,13 @@ fn sessions_are_refused_for_their_own_changes_and_no_others() {
 
     let mut failed: Vec<_> =
         outcomes.iter().filter(|outcome| outcome.failure.is_some()).cloned().collect();
-    if failed.len() <= MOST_TO_SHRINK {
-        failed = on_all_cores(&failed, |outcome| shrink(outcome.clone(), &templates));
+    let seeds: Vec<_> = failed.iter().map(|outcome| outcome.played.seed).collect();
+    if scripts.len() == 1 {
+        failed = failed.into_iter().map(|outcome| shrink(outcome, &templates)).collect();
     }
     // Not `println!`, which the harness hides when the test passes.
     write!(std::io::stdout(), "{}", report::render(&outcomes, &failed)).unwrap();
-    assert!(failed.is_empty(), "{} of {} histories failed", failed.len(), outcomes.len());
+    assert!(seeds.is_empty(), "these seeds failed: {seeds:?}");
 }
 
 fn seeds() -> Range<u64> {
@@ -64,19 +62,18 @@ fn seeds() -> Range<u64> {
 /// Drops moves and steps, for as long as the history still fails in the same way.
 fn shrink(mut best: Outcome, templates: &Templates) -> Outcome {
     let fault = |outcome: &Outcome| outcome.failure.as_ref().map(|Failure { fault, .. }| *fault);
-    loop {
-        let size = best.played.size();
-        for part in (0..size).rev() {
-            let Some(shorter) = best.played.without(part) else { continue };
+    for width in [6, 1] {
+        for start in (0..best.played.size()).step_by(width).rev() {
+            let mut parts = (start..best.played.size().min(start + width)).rev();
+            let shorter = parts.try_fold(best.played.clone(), |script, part| script.without(part));
+            let Some(shorter) = shorter else { continue };
             let outcome = actors::play(&shorter, templates);
             if fault(&outcome) == fault(&best) {
                 best = outcome;
             }
         }
-        if best.played.size() == size {
-            return best;
-        }
     }
+    best
 }
 
 fn on_all_cores<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {

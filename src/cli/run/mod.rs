@@ -108,6 +108,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         {
             context.ui.warn(cure);
         }
+        crate::track::note_results(&project.root);
         played?
     };
     summary.note_broken(broken_exams);

@@ -259,6 +259,19 @@ impl Standing {
 }
 
 impl Objection {
+    /// In a few words, and with nothing of the machine in them.
+    pub fn cause(&self) -> &'static str {
+        match self {
+            Self::NoReceipt { .. } => "not examined",
+            Self::EmptyExam { .. } => "an empty exam",
+            Self::Red { .. } => "red",
+            Self::UnconfirmedWaiver { .. } => "an unconfirmed waiver",
+            Self::Broken { .. } => "a broken file",
+            Self::Unseen { .. } => "out of sight",
+            Self::Loosened(_) => super::audit::LOOSENED,
+        }
+    }
+
     pub fn broken(subject: &str, error: &Error) -> Self {
         Self::Broken { subject: subject.to_owned(), error: error.one_line() }
     }

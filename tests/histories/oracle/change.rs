@@ -16,6 +16,10 @@ pub enum Doubt {
     DiscardedThenEdited,
     /// The session committed a merge that another began, and did not touch this skill.
     FinishedAnothersMerge,
+    /// A stash or a squash brought an old version back, which looks like putting it back by hand.
+    LooksPutBack,
+    /// A step of a rebase gave back only what the branch had already.
+    MergedAsItWas,
     /// Part of what one side brought to the session's merge is gone, and part is left.
     MergePartlyUndone,
     /// Something moved between `later` and the stop, and the rule speaks only of own edits.
@@ -36,6 +40,8 @@ pub enum Doubt {
     UntrackedFileDeleted,
     /// The change is in a worktree where no hook has seen the session.
     UnvisitedWorktree,
+    /// A merge gave the very version of a commit that was none of its sources.
+    VersionOfAnotherCommit,
     /// One call threw a draft away and made the same edit again, which may leave no trace.
     WentAndCame,
 }

@@ -62,9 +62,20 @@ impl Oracle {
     pub(super) fn note_arrivals(&mut self, event: &Event) {
         let seen = event.seen;
         let is_squash = seen.joined.is_some() && seen.after.conflict.is_none();
-        if event.session.is_some() && (*event.effect == Effect::Unstash || is_squash) {
+        if let Some(session) =
+            event.session.filter(|_| *event.effect == Effect::Unstash || is_squash)
+        {
             for (before, after) in seen.before.tree.iter().zip(&seen.after.tree) {
-                self.arrived.extend(before.edits_to(after).into_iter().map(|edit| edit.part));
+                let (edits, graph) = (before.edits_to(after), &event.world.graph);
+                let history = seen.after.head.iter().flat_map(|head| graph.ancestors(head));
+                let mut earlier = history.map(|hash| &event.tree(hash)[after.skill]);
+                let is_old = earlier.any(|version| edits.iter().all(|edit| version.shows(edit)));
+                self.arrived.extend(edits.iter().map(|edit| edit.part.clone()));
+                for edit in edits.into_iter().filter(|_| is_old) {
+                    let change =
+                        self.record(session, What::Edited(edit), Some(Doubt::LooksPutBack));
+                    self.drafts(event.at).changes.insert(change);
+                }
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Finds the changes that a merge, squash, rebase or cherry-pick makes, and those that it brings.
 
 use super::Oracle;
-use super::change::{Doubt, Lineage, What};
+use super::change::{Doubt, Lineage, Presence, What};
 use super::descent::Event;
 use crate::git::Hash;
 use crate::steps::Effect;
@@ -107,7 +107,14 @@ impl Oracle {
                 continue;
             }
             let what = What::Joined { result: version.clone(), sources };
-            let doubt = was_there.then_some(Doubt::FinishedAnothersMerge);
+            let was_shown = what.shown_by(&in_commit(&join.tips[0])) == Presence::Yes;
+            let mut commits = event.world.graph.commits.iter();
+            let is_known = commits.any(|(hash, commit)| {
+                !event.own_commits().contains(&hash) && commit.tree[version.skill] == *version
+            });
+            let doubt = (was_there.then_some(Doubt::FinishedAnothersMerge))
+                .or((was_shown && join.join == Join::Rebase).then_some(Doubt::MergedAsItWas))
+                .or(is_known.then_some(Doubt::VersionOfAnotherCommit));
             lineage.changes.insert(self.record(session, what, doubt));
         }
         lineage

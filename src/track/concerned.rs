@@ -1,0 +1,103 @@
+//! Picks the subjects that a look has to do with.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::claim::Claim;
+use super::comparison::{self, Comparison};
+use super::index::Seen;
+use super::look::Look;
+use super::owners::Owners;
+use super::repositories;
+use super::repository::Repository;
+use super::sweep::Sweep;
+use super::watch;
+use crate::error::Result;
+
+impl Look<'_> {
+    /// The subjects that are not as they were. At a first look, those that were lately written.
+    pub(super) fn changed(&self, sweep: &Sweep, claims: &[Claim]) -> BTreeMap<String, Comparison> {
+        let is_fresh = |seen: &Seen| {
+            self.gap().is_some_and(|start| seen.changed_at >= watch::nanoseconds(start))
+                || claims.iter().any(|claim| seen.holds(&claim.path))
+        };
+        let compare = |(path, old): (&String, &Option<Seen>)| {
+            let now = &sweep.index.seen[path];
+            let differs = match old {
+                Some(old) => !old.is_like(now),
+                None => sweep.last_look.is_some() || is_fresh(now),
+            };
+            let subject = || Comparison::new(self.state, path, old.clone(), now.clone());
+            differs.then(|| (path.clone(), Comparison { is_in_question: true, ..subject() }))
+        };
+        sweep.old.iter().filter_map(compare).collect()
+    }
+
+    /// Adds those that commits, claims or open edits have to do with, and follows renames.
+    pub(super) fn add_concerned(
+        &self,
+        sweep: &mut Sweep,
+        subjects: &mut BTreeMap<String, Comparison>,
+        repositories: &[Repository],
+        claims: &[Claim],
+        owners: &mut Owners,
+    ) -> Result<()> {
+        let mut written = repositories::committed_files(repositories);
+        written.0.extend(claims.iter().map(|claim| claim.path.clone()));
+        let drafts = owners.shared.drafts.iter().map(|draft| &draft.subject);
+        let open = drafts
+            .chain(owners.recent.iter().filter(|it| it.owner.is_none()).map(|it| &it.subject));
+        let open: BTreeSet<_> = open.flat_map(|subject| owners.shared.names(subject)).collect();
+        for (path, now) in &sweep.index.seen {
+            let is_written =
+                !written.0.is_empty() && (written.touch(&now.inputs) || written.0.contains(path));
+            if (is_written || open.contains(path)) && !subjects.contains_key(path) {
+                let old = sweep.old.get(path).cloned().flatten().unwrap_or_else(|| now.clone());
+                let subject = Comparison::new(self.state, path, Some(old), now.clone());
+                subjects.insert(path.clone(), Comparison { is_in_question: is_written, ..subject });
+            }
+        }
+
+        let has_head_moved = repositories.iter().any(|it| it.activity.moved);
+        comparison::follow_renames(
+            (self.root, self.state),
+            &mut sweep.index,
+            subjects,
+            has_head_moved,
+        );
+        for subject in subjects.values() {
+            let Some((from, old)) = subject.renamed_from.as_ref().zip(subject.old.as_ref()) else {
+                continue;
+            };
+            owners.shared.note_rename(from, &subject.path);
+            if let Some(terms) = self.state.terms(old).filter(|_| subject.now.is_subject()) {
+                owners.reworks.follow_rename(self.root, from, &subject.path, &terms);
+            }
+        }
+        for repository in repositories {
+            for (path, old_name) in comparison::only_in_commits(&sweep.index, repository)? {
+                old_name.iter().for_each(|old_name| owners.shared.note_rename(old_name, &path));
+                let names = owners.shared.names(&path);
+                let present = names.iter().find(|name| sweep.index.version(name).is_some());
+                let (path, now) = match present {
+                    Some(name) => (name.clone(), sweep.index.seen[name].clone()),
+                    None => (path, Seen::default()),
+                };
+                let subject = Comparison::new(self.state, &path, Some(now.clone()), now);
+                subjects.entry(path).or_insert(subject).is_in_question = true;
+            }
+        }
+        // A subject that is here under another name is dealt with under that one.
+        let is_here = |name: &String| sweep.index.version(name).is_some();
+        let away: Vec<_> = subjects.keys().filter(|path| !is_here(path)).cloned().collect();
+        for path in away {
+            if let Some(name) = owners.shared.names(&path).into_iter().find(is_here) {
+                let is_in_question = subjects.remove(&path).is_some_and(|it| it.is_in_question);
+                let now = &sweep.index.seen[&name];
+                let subject = || Comparison::new(self.state, &name, Some(now.clone()), now.clone());
+                subjects.entry(name.clone()).or_insert_with(subject).is_in_question |=
+                    is_in_question;
+            }
+        }
+        Ok(())
+    }
+}

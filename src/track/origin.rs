@@ -1,0 +1,266 @@
+//! Tells what was done by hand from what git brought.
+//!
+//! All that a call can have written lies in the commits and stashes that it made, and in what is
+//! uncommitted after it. Each of those is a *step* from a base to a result. A step's changes are
+//! new unless the working tree had them before, or they came from another commit or a stash.
+
+use std::collections::BTreeSet;
+
+use super::activity::Activity;
+use super::commits::CommitKind;
+use super::edit::{Anchor, Edit, Storage};
+use super::outline::{Change, ChangeSet, Marks, Outline};
+use super::sources::{self, GitStep, Sources};
+use super::view::View;
+use crate::error::Result;
+
+/// How many of the changes round it an edit keeps, to be known by.
+const MOST_ANCHORS: usize = 32;
+
+#[derive(Default)]
+pub struct Provenance {
+    /// What was done by hand, in order.
+    pub edits: Vec<Edit>,
+    /// Git changed the files too, or uncommitted work was thrown away.
+    pub is_mixed: bool,
+    /// The other commits and stashes that changes came from.
+    pub sources: Vec<String>,
+    pub uncommitted: ChangeSet,
+}
+
+/// One subject in one repository, between two moments.
+pub struct Interval<'a> {
+    pub view: &'a View<'a>,
+    pub activity: &'a Activity,
+    pub worktree: &'a str,
+    /// What was uncommitted in other worktrees.
+    pub known_elsewhere: &'a ChangeSet,
+}
+
+/// The working tree at the start.
+struct Start {
+    marks: Marks,
+    /// Less what the steps so far have committed.
+    uncommitted: ChangeSet,
+    /// It was in the middle of a merge, and something of that has since been taken out.
+    has_resolved: bool,
+}
+
+impl Interval<'_> {
+    pub fn explain(&self, before: &Outline, after: &Outline) -> Result<Provenance> {
+        let (view, activity) = (self.view, self.activity);
+        let (before, after) = (view.part_of(before), view.part_of(after));
+        let old_head = self.old_head(&before, &after)?;
+        let marks = view.marks(&before);
+        let uncommitted = view.marks(&old_head).changes_to(&marks);
+        let mut start = Start { marks, uncommitted: uncommitted.clone(), has_resolved: false };
+        let steps = self.steps(after)?;
+        let has_arrived = activity.moved
+            && (steps.len() > 1
+                || view.at(activity.head.as_ref())? != view.at(activity.old_head.as_ref())?);
+        let mut origin =
+            Provenance { is_mixed: activity.is_new || has_arrived, ..Provenance::default() };
+
+        let is_lost = |change: &&Change| !steps.iter().any(|step| step.result.holds(**change));
+        let lost: ChangeSet = uncommitted.iter().filter(is_lost).copied().collect();
+        start.has_resolved = activity.old_merge.is_some() && !lost.is_empty();
+        let (mut carried, mut reorderings) = (ChangeSet::new(), Vec::new());
+        for step in &steps {
+            let base = view.marks(&view.at(step.base)?);
+            let changes = base.changes_to(&step.result);
+            carried.extend(&changes);
+            origin.is_mixed |= step.commit.is_some_and(|commit| !commit.is_by_hand());
+            if !(step.result == start.marks && self.may_repeat(step))
+                && step.commit.is_none_or(|it| it.is_ours_to_assign)
+            {
+                let sources = sources::find(view, activity, step, &base, &changes)?;
+                origin.edits.extend(self.new_in(step, &changes, &start, &sources)?);
+                if changes.is_subset(&start.uncommitted) && !step.is_replay {
+                    let mut moved = &base.reorderings_to(&step.result) - &sources.stashed;
+                    moved.retain(|change| !start.marks.holds(*change));
+                    reorderings.push(self.edit(step, moved, Anchor::Anywhere));
+                }
+                origin.sources.extend(sources.commits.into_iter().map(|(commit, _)| commit));
+                origin.sources.extend(sources.stashes);
+            }
+            if step.commit.is_some_and(|commit| commit.kind != CommitKind::Stash) {
+                start.uncommitted = &start.uncommitted - &changes;
+            } else if step.commit.is_none() {
+                // Back at HEAD with no commit on the way, so all was thrown away.
+                origin.is_mixed |= steps.len() == 1 && step.result == base && base != start.marks;
+                origin.uncommitted = changes;
+            }
+        }
+
+        let tracked = view.marks(&before.only(|path| old_head.0.contains_key(path)));
+        let tracked = view.marks(&old_head).changes_to(&tracked);
+        let (mut kept, mut tracked) = (&uncommitted & &carried, tracked);
+        if !activity.wrote_files {
+            // Where git has restored nothing, what is new was written in place of what is lost.
+            let new = &origin.uncommitted - &uncommitted;
+            (kept, tracked) = (&kept | &new, &tracked | &new);
+        }
+        let taken_back = self.taken_back(&lost, &kept, &tracked);
+        origin.is_mixed |= !origin.sources.is_empty() || taken_back.changes.len() < lost.len();
+        origin.edits.push(taken_back);
+        origin.edits.retain(|edit| !edit.changes.is_empty());
+        // Any change makes new neighbours, so these count only where nothing else shows.
+        if origin.edits.is_empty() && lost.is_empty() {
+            origin.edits.extend(reorderings.into_iter().filter(|edit| !edit.changes.is_empty()));
+        }
+        Ok(origin)
+    }
+
+    /// Git replaces only files that are clean, whatever a filter makes of their bytes.
+    fn old_head(&self, before: &Outline, after: &Outline) -> Result<Outline> {
+        let Activity { old_head, head, commits, wrote_files, old_merge, .. } = self.activity;
+        let (old, new) = (self.view.at(old_head.as_ref())?, self.view.at(head.as_ref())?);
+        let by_hand = || commits.iter().filter(|commit| commit.kind != CommitKind::Replay);
+        let was_replaced = |path: &str| {
+            let [old, new, now] = [&old, &new, after].map(|outline| outline.0.get(path));
+            *wrote_files
+                && old_merge.is_none()
+                && old.is_some_and(|old| Some(old) != new && new == now)
+                && before.0.contains_key(path)
+                && !by_hand().any(|commit| self.view.files_of(commit).any(|file| file == path))
+        };
+        Ok(old.taking(before, was_replaced))
+    }
+
+    fn steps(&self, now: Outline) -> Result<Vec<GitStep<'_>>> {
+        let (view, Activity { commits, head, merge, old_head, old_merge, .. }) =
+            (self.view, self.activity);
+        let mut steps = Vec::new();
+        for commit in commits.iter().filter(|commit| view.is_touched_by(commit)) {
+            let files = view.at(Some(&commit.commit.id))?;
+            steps.push(GitStep {
+                commit: Some(commit),
+                base: commit.base(),
+                merged: commit.merged(),
+                is_replay: commit.kind == CommitKind::Replay
+                    || (old_merge.is_some()
+                        && commit.kind == CommitKind::Plain
+                        && commit.base() == old_head.as_ref()),
+                result: view.marks(&files),
+                files,
+            });
+        }
+        steps.push(GitStep {
+            commit: None,
+            base: head.as_ref(),
+            merged: merge.as_ref().map_or(&[], |merge| merge.with.as_slice()),
+            is_replay: merge.is_some(),
+            result: view.marks(&now),
+            files: now,
+        });
+        Ok(steps)
+    }
+
+    /// Whether a step may show, as its own changes, what the last look found committed.
+    fn may_repeat(&self, step: &GitStep) -> bool {
+        let Activity { moved, is_new, .. } = *self.activity;
+        !moved
+            || is_new
+            || self.activity.was_reset()
+            || step.is_replay
+            || step.commit.is_some_and(|it| !it.is_here)
+    }
+
+    fn new_in(
+        &self,
+        step: &GitStep,
+        changes: &ChangeSet,
+        start: &Start,
+        sources: &Sources,
+    ) -> Result<Vec<Edit>> {
+        let mut written = &(changes - &sources.changes) - &sources.stashed;
+        let mut known = &start.uncommitted | &sources.stashed;
+        let may_be_foreign = step.commit.filter(|it| !it.is_here || it.kind == CommitKind::Stash);
+        known.extend(may_be_foreign.iter().flat_map(|_| self.known_elsewhere));
+
+        let merge = self.merge_in(step, start, sources, &written, &known)?;
+
+        written = &written - &known;
+        if self.may_repeat(step) && written.iter().any(|change| start.marks.holds(*change)) {
+            // That the tree lacked a line shows its removal only if it ever had the line.
+            let fork = self.view.at_fork(step.base, self.activity.old_head.as_ref())?;
+            written.retain(|it| !start.marks.holds(*it) || (!it.is_addition() && fork.holds(*it)));
+        }
+        let (added, removed): (ChangeSet, ChangeSet) =
+            written.iter().partition(|it| it.is_addition());
+        let removal = self.view.repository.zip(step.base).map(|(repository, from)| {
+            let (repository, from) = (repository.dir.clone(), from.clone());
+            self.edit(
+                step,
+                removed,
+                Anchor::Removal { repository, from, is_alone: added.is_empty() },
+            )
+        });
+        Ok([Some(self.edit(step, added, Anchor::Anywhere)), removal, merge]
+            .into_iter()
+            .flatten()
+            .collect())
+    }
+
+    /// A version that none of its sources had is the merge's own.
+    fn merge_in(
+        &self,
+        step: &GitStep,
+        start: &Start,
+        sources: &Sources,
+        written: &ChangeSet,
+        known: &ChangeSet,
+    ) -> Result<Option<Edit>> {
+        let was_reset = |(commit, _): &(String, Marks)| self.activity.reset_from.contains(commit);
+        if !step.is_replay && sources.commits.iter().any(was_reset) {
+            // A reset has turned that commit back into uncommitted work.
+            return Ok(None);
+        }
+        let is_resolution = start.has_resolved && step.is_replay && step.commit.is_some();
+        let known = if is_resolution { &sources.stashed } else { known };
+        let beyond = |marks: &Marks| &(&marks.changes_to(&step.result) - known) - written;
+        let beyond =
+            sources.commits.iter().map(|(_, marks)| beyond(marks)).min_by_key(BTreeSet::len);
+        let Some(beyond) = beyond.filter(|beyond| !beyond.is_empty()) else { return Ok(None) };
+
+        // A rebase may take back in one step what it brought in another.
+        let mut onto = step.base;
+        let replayed = self.activity.commits.iter().filter(|new| new.kind == CommitKind::Replay);
+        for new in replayed.rev().filter(|new| step.is_replay && new.merged().is_empty()) {
+            onto = if onto == Some(&new.commit.id) { new.base() } else { onto };
+        }
+        let onto = self.view.marks(&self.view.at(onto)?);
+        let mut brought = &sources.changes - known;
+        brought.retain(|change| !onto.holds(*change));
+        let is_new =
+            is_resolution || brought.iter().chain(&beyond).any(|it| !start.marks.holds(*it));
+        Ok(is_new.then(|| self.edit(step, brought, Anchor::Merge(anchors(&beyond)))))
+    }
+
+    /// Uncommitted work that is nowhere any more. Throwing away all that git could restore is no
+    /// change, and neither is what the end of a merge clears away.
+    fn taken_back(&self, lost: &ChangeSet, kept: &ChangeSet, tracked: &ChangeSet) -> Edit {
+        let Activity { old_merge, merge, .. } = self.activity;
+        let is_cleared =
+            kept.is_disjoint(tracked) && (self.activity.was_reset() || !lost.is_disjoint(tracked));
+        let has_merge_ended = old_merge.is_some() && old_merge != merge;
+        let counted = lost.iter().filter(|_| !is_cleared && !has_merge_ended);
+        let storage = Storage::Worktree(self.worktree.to_owned());
+        Edit::new(counted.map(|it| it.reversed()).collect(), Anchor::Beside(anchors(kept)), storage)
+    }
+
+    fn edit(&self, step: &GitStep, changes: ChangeSet, anchor: Anchor) -> Edit {
+        let storage = match step.commit {
+            Some(new) => Storage::Git(vec![new.commit.id.clone()]),
+            None => Storage::Worktree(self.worktree.to_owned()),
+        };
+        Edit::new(changes, anchor, storage)
+    }
+}
+
+/// What was added is the surer sign, since any older version lacks a line.
+fn anchors(changes: &ChangeSet) -> ChangeSet {
+    let has_addition = changes.iter().any(|change| change.is_addition());
+    let surest = changes.iter().filter(|change| change.is_addition() || !has_addition);
+    surest.copied().take(MOST_ANCHORS).collect()
+}

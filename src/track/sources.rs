@@ -1,0 +1,161 @@
+//! Finds the commits and stashes that a step's changes were taken from.
+//!
+//! Only a true merge names its source. A squash, a cherry-pick or a stash is known by making the
+//! same changes.
+
+use super::activity::Activity;
+use super::commits::{CommitKind, NewCommit};
+use super::outline::{ChangeSet, Marks, Outline};
+use super::repository::{Patch, Repository};
+use super::view::View;
+use crate::error::Result;
+
+/// How many commits a step's result is compared with in full.
+const MOST_COMPARED: usize = 8;
+
+/// A new commit, or what is uncommitted.
+pub struct GitStep<'a> {
+    pub commit: Option<&'a NewCommit>,
+    pub base: Option<&'a String>,
+    /// The other parents of a merge.
+    pub merged: &'a [String],
+    /// Git says that it is a merge, a cherry-pick or part of a rebase.
+    pub is_replay: bool,
+    pub result: Marks,
+    pub files: Outline,
+}
+
+#[derive(Default)]
+pub struct Sources {
+    /// What came from other commits.
+    pub changes: ChangeSet,
+    /// Those that it may have come from, each with its version.
+    pub commits: Vec<(String, Marks)>,
+    /// What came from stashes.
+    pub stashed: ChangeSet,
+    pub stashes: Vec<String>,
+}
+
+struct Search<'a> {
+    view: &'a View<'a>,
+    repository: &'a Repository,
+    activity: &'a Activity,
+    step: &'a GitStep<'a>,
+    /// The step's own.
+    changes: &'a ChangeSet,
+    found: Sources,
+}
+
+/// `changes` lead from `base` to the step's result.
+pub fn find(
+    view: &View,
+    activity: &Activity,
+    step: &GitStep,
+    base: &Marks,
+    changes: &ChangeSet,
+) -> Result<Sources> {
+    let Some(repository) = view.repository.filter(|_| *base != step.result) else {
+        return Ok(Sources::default());
+    };
+    let mut search =
+        Search { view, repository, activity, step, changes, found: Sources::default() };
+    step.merged.iter().try_for_each(|parent| search.add_commit(parent, true))?;
+    if !activity.wrote_files && step.commit.is_none() {
+        return Ok(search.found);
+    }
+    search.among_stashes()?;
+    if step.merged.is_empty() && (step.is_replay || !changes.is_subset(&search.found.stashed)) {
+        search.among_commits()?;
+    }
+    let is_kept = |id: &String| activity.kept_stashes.contains(id);
+    let is_certain = step.is_replay || !search.found.stashes.iter().all(is_kept);
+    let has_any = !search.found.changes.is_empty() || !search.found.stashes.is_empty();
+    if has_any && !is_certain && search.is_put_back()? {
+        return Ok(Sources::default());
+    }
+    let Sources { changes, stashed, .. } = &mut search.found;
+    *stashed = &*stashed - changes;
+    Ok(search.found)
+}
+
+impl Search<'_> {
+    fn among_stashes(&mut self) -> Result<()> {
+        for stash in self.repository.stashed_patches(self.view.paths)? {
+            let [before, after] = self.sides(&stash);
+            let stashed = before.changes_to(&after);
+            let is_applied =
+                stashed.iter().all(|it| !it.is_addition() || self.step.result.holds(*it))
+                    && (stashed.is_empty() || !stashed.is_disjoint(self.changes));
+            if is_applied && self.is_earlier(&stash.commit) {
+                self.found.stashes.extend((!stashed.is_empty()).then_some(stash.commit));
+                self.found.stashed.extend(stashed.into_iter().chain(before.reorderings_to(&after)));
+            }
+        }
+        Ok(())
+    }
+
+    fn among_commits(&mut self) -> Result<()> {
+        let mut candidates = Vec::new();
+        for patch in self.repository.patches_beside(self.step.base, self.view.paths)? {
+            let [before, after] = self.sides(&patch);
+            let made = before.changes_to(&after);
+            let shares = !made.is_disjoint(self.changes);
+            // The last commit of a branch may only take back what an earlier one did.
+            let may_be_last = || made.iter().all(|change| self.step.result.holds(*change));
+            if (shares || may_be_last()) && self.is_earlier(&patch.commit) {
+                self.found.changes.extend(made.intersection(self.changes));
+                candidates.push((patch.commit, shares));
+            }
+        }
+        if self.found.changes.is_empty() && !self.step.is_replay {
+            return Ok(());
+        }
+        candidates
+            .iter()
+            .take(MOST_COMPARED)
+            .try_for_each(|(id, shares)| self.add_commit(id, *shares))
+    }
+
+    /// A commit that shares no change with the step counts only if it has the very same version.
+    fn add_commit(&mut self, commit: &String, shares: bool) -> Result<()> {
+        let marks = self.view.marks(&self.view.at(Some(commit))?);
+        let is_same = marks.changes_to(&self.step.result).is_empty();
+        if is_same || (shares && self.step.is_replay) {
+            self.found.changes.extend(self.changes.iter().filter(|change| marks.holds(**change)));
+        }
+        if is_same || shares {
+            self.found.commits.push((commit.clone(), marks));
+        }
+        Ok(())
+    }
+
+    fn sides(&self, patch: &Patch) -> [Marks; 2] {
+        [&patch.before, &patch.after].map(|files| self.view.marks(&self.view.part_of(files)))
+    }
+
+    /// A change cannot have come from a commit that was made after it, or that is yet to be owned.
+    fn is_earlier(&self, commit: &str) -> bool {
+        let commits = &self.activity.commits;
+        let place = |id: &str| commits.iter().position(|new| new.commit.id == id);
+        let Some(at) = place(commit) else { return true };
+        let own = self.step.commit.and_then(|own| place(&own.commit.id)).unwrap_or(commits.len());
+        let is_owned = commits[at].is_ours_to_assign || commits[at].kind == CommitKind::Stash;
+        at < own && commits[at].merged().is_empty() && is_owned
+    }
+
+    /// Whether each file that the step changed is as an earlier commit of this branch had it. That
+    /// is a change, although some other commit or stash may have done the same.
+    fn is_put_back(&self) -> Result<bool> {
+        let (Some(commit), files) = (self.step.base, &self.step.files) else { return Ok(false) };
+        let history = self.repository.patches_before(commit, self.view.paths)?;
+        let had = |path: &String| {
+            let mut patches =
+                history.iter().filter(|it| it.before.0.get(path) != it.after.0.get(path));
+            patches.any(|patch| patch.before.0.get(path) == files.0.get(path))
+        };
+        let base = self.view.at(Some(commit))?;
+        // Every file was absent once, so a deletion alone shows nothing.
+        let is_written = base.differing_files(files).any(|path| files.0.contains_key(path));
+        Ok(is_written && base.differing_files(files).all(had))
+    }
+}

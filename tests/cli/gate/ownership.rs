@@ -1,0 +1,223 @@
+//! A session owns its changes wherever git takes them, and none that git brings. The random
+//! histories in `tests/histories` cover the lines of a skill; these are the named cases, and the
+//! ratchet's.
+
+use super::*;
+use crate::project::{EXAM_FILE, SKILL};
+
+const NOTES: &str = ".claude/skills/greet/notes.md";
+
+/// The branch `theirs` adds a line to the skill's notes, after whatever `more` does.
+fn with_a_teammate(more: &str) -> Project {
+    let project = Project::in_git();
+    project.write(EXAM_FILE, STRICT_EXAM).write(NOTES, "One.\n").write("README", "Hi.\n").commit();
+    project.sh(&format!("git checkout -qb theirs; {more}\necho Theirs. >> {NOTES}")).exits(0);
+    project.commit().sh("git checkout -q main").exits(0);
+    project
+}
+
+/// Each line is a shell call of a new session's.
+fn after<'a>(project: &'a Project, lines: &[&str]) -> Session<'a> {
+    let session = project.session("a");
+    lines.iter().for_each(|line| drop(session.shell(line).exits(0)));
+    session
+}
+
+fn put_off(session: &Session) {
+    session.shell("skillexam later --reason asking").exits(0);
+    session.may_stop();
+}
+
+#[test]
+fn a_merge_with_a_conflict_elsewhere_brings_no_edit_and_no_loosening() {
+    let (merge, resolve) = ("! git merge theirs", "echo Both. > README; git commit -qam merge");
+    for calls in [vec![merge, resolve], vec![&format!("{merge}; {resolve}")]] {
+        let project = with_a_teammate(&format!("{LOOSEN}; echo Theirs. > README"));
+        project.write("README", "Ours.\n").commit();
+        stops_in_silence(&after(&project, &calls));
+    }
+}
+
+#[test]
+fn an_edit_in_the_same_call_as_a_pull_answers_only_for_its_own_loosenings() {
+    let project = with_a_teammate(LOOSEN);
+    let session = after(&project, &[&format!("git pull -q . theirs; {EDIT}")]);
+    assert!(!session.is_refused().contains("polite"));
+
+    let project = with_a_teammate("true");
+    let session = after(&project, &[&format!("git pull -q . theirs; {LOOSEN}")]);
+    assert_has(&session.is_refused(), "criterion polite");
+}
+
+#[test]
+fn a_pull_or_a_checkout_leaves_a_persons_draft_the_persons() {
+    for draft in [EDIT, "echo Mine. > .claude/skills/greet/draft.md"] {
+        for line in
+            ["git pull -q . theirs", "git checkout -q theirs", "git merge -q --squash theirs"]
+        {
+            let project = with_a_teammate("true");
+            project.sh(draft).exits(0);
+            stops_in_silence(&after(&project, &[line]));
+        }
+    }
+}
+
+#[test]
+fn a_pull_of_a_file_that_git_stores_through_a_filter() {
+    let project = Project::in_git();
+    let filter =
+        "git config filter.shift.clean 'tr a-y b-z'; git config filter.shift.smudge 'tr b-z a-y'";
+    project.sh(filter).exits(0);
+    project.write(".gitattributes", "notes.md filter=shift\n").write(NOTES, "one\n").commit();
+    project.sh(&format!("git checkout -qb theirs; echo two > {NOTES}")).exits(0);
+    project.commit().sh(&format!("git checkout -q main; {EDIT}")).exits(0);
+    let session = after(&project, &["git pull -q . theirs"]);
+    stops_in_silence(&session);
+
+    session.start_turn();
+    session.shell(&format!("echo three > {NOTES}; git commit -qam three")).exits(0);
+    must_examine(&session, SKILL);
+}
+
+#[test]
+fn an_edit_that_is_stashed_counts_when_anyone_brings_it_back() {
+    let project = with_a_teammate("true");
+    let session = after(&project, &[EDIT, "git stash -q && git pull -q . theirs"]);
+    stops_in_silence(&session);
+    project.sh("git stash pop -q").exits(0);
+    session.start_turn();
+    must_examine(&session, SKILL);
+}
+
+#[test]
+fn popping_a_persons_stash() {
+    let project = Project::in_git();
+    project.sh(&format!("{EDIT}; git stash -q")).exits(0);
+    stops_in_silence(&after(&project, &["git stash pop -q"]));
+}
+
+#[test]
+fn an_edit_that_another_session_threw_away_before_making_its_own() {
+    let project = Project::in_git();
+    let (first, second) = (after(&project, &[EDIT]), project.session("b"));
+    second.shell(&format!("git checkout -q .; echo Other. >> {SKILL_FILE}")).exits(0);
+    stops_in_silence(&first);
+    must_examine(&second, SKILL);
+}
+
+#[test]
+fn two_sessions_file_tools_with_no_look_between_them() {
+    in_git_and_outside(|project| {
+        let (first, second) = (project.session("a"), project.session("b"));
+        first.append(SKILL_FILE, "First.\n");
+        second.append(SKILL_FILE, "Second.\n");
+        first.write(SKILL_FILE, &project.read(SKILL_FILE).replace("First.\n", ""));
+        stops_in_silence(&first);
+        must_examine(&second, SKILL);
+    });
+}
+
+#[test]
+fn an_edit_or_a_loosening_that_is_committed_on_a_branch_and_merged_later() {
+    for (edit, word) in [(EDIT, "no exam result"), (LOOSEN, "criterion polite")] {
+        let leave = "git commit -qam mine && git checkout -q main";
+        for calls in [vec![edit, leave], vec![&format!("{edit}; {leave}")]] {
+            let project = on_topic("true");
+            let session = after(&project, &calls);
+            stops_in_silence(&session);
+            session.start_turn();
+            session.shell("git merge -q topic").exits(0);
+            assert_has(&session.is_refused(), word);
+        }
+    }
+}
+
+#[test]
+fn an_edit_in_a_worktree_that_is_merged_and_removed() {
+    let work =
+        format!("git worktree add -q ../tree && cd ../tree && {EDIT} && git commit -qam mine");
+    let land =
+        "cd ../project && git merge -q tree && git worktree remove ../tree && git branch -qd tree";
+    for calls in [vec![&work, land], vec![&format!("{work} && {land}")]] {
+        let project = Project::in_git();
+        must_examine(&after(&project, &calls), SKILL);
+    }
+}
+
+#[test]
+fn a_skill_that_a_person_renames_keeps_the_sessions_edit_and_loosening() {
+    for (edit, word) in [(EDIT, "--pending .claude/skills/wave"), (LOOSEN, "wave: scenario greets")]
+    {
+        let project = on_topic("true");
+        let session = after(&project, &[edit]);
+        put_off(&session);
+        project.sh(&format!("mv {SKILL} .claude/skills/wave")).exits(0);
+        session.start_turn();
+        assert_has(&session.is_refused(), word);
+    }
+}
+
+#[test]
+fn a_merge_that_makes_a_version_which_no_parent_had() {
+    let project = with_a_teammate("true");
+    project.sh(EDIT).exits(0);
+    project.commit();
+    let session = after(&project, &["git merge -q --no-edit theirs"]);
+    session.is_refused();
+    session.shell("git checkout -q theirs").exits(0);
+    stops_in_silence(&session);
+}
+
+#[test]
+fn an_old_version_put_back_but_not_on_a_branch_that_always_had_it() {
+    let project = with_a_teammate("true");
+    let session =
+        after(&project, &["git checkout -q theirs", &format!("git checkout main -- {NOTES}")]);
+    session.is_refused();
+    session.shell("git commit -qam back; git checkout -q main").exits(0);
+    stops_in_silence(&session);
+}
+
+#[test]
+fn lines_that_are_only_moved_or_spaced_out() {
+    for text in ["Two.\nOne.\n", "One.\n\nTwo.\n", "One.\nTwo.\nOne.\n", "One.\nTwo."] {
+        in_git_and_outside(|project| {
+            project.write(NOTES, "One.\nTwo.\n");
+            commit_if_in_git(project);
+            let session = project.session("a");
+            session.write(NOTES, text);
+            session.is_refused();
+            session.write(NOTES, "One.\nTwo.\n");
+            stops_in_silence(&session);
+        });
+    }
+}
+
+#[test]
+fn a_line_taken_out_of_what_an_exam_has_passed() {
+    in_git_and_outside(|project| {
+        let trim = format!("sed -i.swp /warm/d {SKILL_FILE}");
+        let calls = [&format!("{EDIT}; echo More. >> {SKILL_FILE}; skillexam run; {trim}"), "true"];
+        must_examine(&after(project, &calls), SKILL);
+    });
+}
+
+#[test]
+fn a_plugins_new_version_number_that_is_committed_with_a_pull() {
+    let project = with_a_teammate("true");
+    project.write(".claude-plugin/plugin.json", r#"{"name": "kit", "version": "1.0.0"}"#).commit();
+    let bump = "sed -i.swp s/1.0.0/1.1.0/ .claude-plugin/plugin.json; git commit -qam bump";
+    stops_in_silence(&after(&project, &[&format!("{bump}; git pull -q --rebase . theirs")]));
+}
+
+#[test]
+fn where_gits_folder_cannot_be_written_nothing_is_lost() {
+    let project = Project::in_git();
+    project.write(".git/skillexam", "in the way");
+    let session = after(&project, &[EDIT]);
+    put_off(&session);
+    project.sh("rm .git/skillexam").exits(0);
+    session.start_turn();
+    must_examine(&session, SKILL);
+    assert!(!project.path(".skillexam/edits.json").exists());
+}
