@@ -222,9 +222,10 @@ impl SessionEdits {
     pub fn absorb(&mut self, finding: &Finding) {
         let Finding { before, after, .. } = finding;
         let was_present = |edit: &Edit| before.as_ref().is_none_or(|before| edit.was_in(before));
+        let was_own = self.open_edits().filter(|edit| was_present(edit));
+        let was_own: ChangeSet = was_own.flat_map(|edit| &edit.changes).copied().collect();
         if before.is_none() || self.left != *before {
-            let was_own = self.open_edits().any(was_present);
-            self.found = before.clone().filter(|_| !was_own);
+            self.found = before.clone().filter(|_| was_own.is_empty());
         }
         self.left.clone_from(after);
         self.broke_it = finding.broke_it.unwrap_or(self.broke_it);
@@ -251,9 +252,13 @@ impl SessionEdits {
                 edit.versions.retain(|version| Some(&version.fingerprint) == after.as_ref());
             }
             // What is left may show in no line, and is the session's all the same.
-            let rest =
-                after.as_deref().filter(|_| self.found.is_some() && !is_back).map(Edit::of_version);
-            self.edits.extend(rest);
+            let written: ChangeSet =
+                finding.edits.iter().flat_map(|it| &it.changes).copied().collect();
+            let is_kept = |change: &Change| !written.contains(&change.reversed());
+            let shows = was_own.iter().filter(|it| it.is_distinct()).any(is_kept)
+                || self.edits.len() > earlier;
+            let rest = after.as_deref().filter(|_| self.found.is_some() && !is_back && !shows);
+            self.edits.extend(rest.map(Edit::of_version));
         }
     }
 

@@ -83,6 +83,12 @@ impl Change {
         }
     }
 
+    /// Whether it outlasts other changes beside it.
+    pub fn is_distinct(self) -> bool {
+        let (Self::Added(mark) | Self::Removed(mark)) = self;
+        mark.is(MarkKind::Distinct)
+    }
+
     pub fn is_addition(self) -> bool {
         matches!(self, Self::Added(_))
     }

@@ -128,8 +128,7 @@ impl SubjectReader<'_> {
 
     /// Each subject watches its own path, unless that is the root or a plugin, which have more in them.
     pub fn watch_search(&self, inventory: &Inventory) -> Watch {
-        let watches_itself =
-            |subject: &Subject| subject.has_exam() && subject.kind != Kind::Plugin;
+        let watches_itself = |subject: &Subject| subject.has_exam() && subject.kind != Kind::Plugin;
         let is_subject =
             |path: &str| path != "." && inventory.get(path).is_some_and(watches_itself);
         // One that the search now passes over may come back.

@@ -99,16 +99,14 @@ impl Search<'_> {
         for patch in self.repository.patches_beside(self.step.base, self.view.paths)? {
             let [before, after] = self.sides(&patch);
             let made = before.changes_to(&after);
+            // One that shares a line by chance is not applied, and the last of a branch may only
+            // take back what an earlier one did.
+            let is_applied = made.iter().all(|change| self.step.result.holds(*change));
             let shares = !made.is_disjoint(self.changes);
-            // The last commit of a branch may only take back what an earlier one did.
-            let may_be_last = || made.iter().all(|change| self.step.result.holds(*change));
-            if (shares || may_be_last()) && self.is_earlier(&patch.commit) {
+            if (is_applied || (shares && self.step.is_replay)) && self.is_earlier(&patch.commit) {
                 self.found.changes.extend(made.intersection(self.changes));
                 candidates.push((patch.commit, shares));
             }
-        }
-        if self.found.changes.is_empty() && !self.step.is_replay {
-            return Ok(());
         }
         candidates
             .iter()

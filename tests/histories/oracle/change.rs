@@ -10,7 +10,7 @@ use crate::tree::{Edit, Part, Version};
 pub enum Doubt {
     /// The change led to a version that had been run, waived or released before it was made.
     AnsweredEarlier,
-    /// One call brought a draft out of a stash or a squash and undid it, which may leave no trace.
+    /// One call moved a draft with a stash or a squash and undid that, which may leave no trace.
     CameAndWent,
     /// One call threw drafts away and then edited, which looks like taking them out by hand.
     DiscardedThenEdited,
@@ -18,7 +18,7 @@ pub enum Doubt {
     FinishedAnothersMerge,
     /// A stash or a squash brought an old version back, which looks like putting it back by hand.
     LooksPutBack,
-    /// A step of a rebase gave back only what the branch had already.
+    /// A merge, or a step of a rebase, gave only what the working tree had already.
     MergedAsItWas,
     /// Part of what one side brought to the session's merge is gone, and part is left.
     MergePartlyUndone,

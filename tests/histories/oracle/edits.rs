@@ -61,6 +61,11 @@ impl Oracle {
 
     pub(super) fn note_arrivals(&mut self, event: &Event) {
         let seen = event.seen;
+        for (before, after) in seen.before.tree.iter().zip(&seen.after.tree) {
+            let stashed =
+                before.edits_to(after).into_iter().filter(|_| *event.effect == Effect::Stash);
+            self.arrived.extend(stashed.filter(|_| event.session.is_some()).map(|edit| edit.part));
+        }
         let is_squash = seen.joined.is_some() && seen.after.conflict.is_none();
         if let Some(session) =
             event.session.filter(|_| *event.effect == Effect::Unstash || is_squash)

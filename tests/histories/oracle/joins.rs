@@ -107,13 +107,15 @@ impl Oracle {
                 continue;
             }
             let what = What::Joined { result: version.clone(), sources };
-            let was_shown = what.shown_by(&in_commit(&join.tips[0])) == Presence::Yes;
+            let was_shown = event.seen.before.tree[version.skill] == *version
+                || (join.join == Join::Rebase
+                    && what.shown_by(&in_commit(&join.tips[0])) == Presence::Yes);
             let mut commits = event.world.graph.commits.iter();
             let is_known = commits.any(|(hash, commit)| {
                 !event.own_commits().contains(&hash) && commit.tree[version.skill] == *version
             });
             let doubt = (was_there.then_some(Doubt::FinishedAnothersMerge))
-                .or((was_shown && join.join == Join::Rebase).then_some(Doubt::MergedAsItWas))
+                .or(was_shown.then_some(Doubt::MergedAsItWas))
                 .or(is_known.then_some(Doubt::VersionOfAnotherCommit));
             lineage.changes.insert(self.record(session, what, doubt));
         }
