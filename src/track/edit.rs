@@ -236,7 +236,7 @@ impl SessionEdits {
             let is_undoable = |(at, own): &(usize, &Edit)| match (&own.anchor, &edit.anchor) {
                 (Anchor::Merge(_), _) | (_, Anchor::Merge(_)) => false,
                 (Anchor::Anywhere, _) => !own.is_settled,
-                _ => !own.is_settled && (*at >= earlier || was_present(own)),
+                _ => !own.is_settled && (*at >= earlier || after.is_none() || was_present(own)),
             };
             let undoable = self.edits.iter().enumerate().filter(is_undoable);
             let undoing =

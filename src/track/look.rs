@@ -248,7 +248,10 @@ impl Look<'_> {
             owners.reworks.note_restored(&subject.path, &now);
         }
         let version = subject.now.version(&subject.path);
-        let is_conclusive = subject.now.fault().is_none() && !owners.is_awaited(&subject.path);
+        // What git does not track stays in the old folder when a checkout renames the subject.
+        let has_leftovers = subject.names[1..].iter().any(|name| self.root.path(name).exists());
+        let is_conclusive =
+            subject.now.fault().is_none() && !has_leftovers && !owners.is_awaited(&subject.path);
         let marks = subject.after.marks(&subject.names);
         let marks =
             version.iter().fold(marks, |marks, it| marks.with(Mark::version(&it.fingerprint)));

@@ -44,16 +44,25 @@ struct Start {
     uncommitted: ChangeSet,
     /// It was in the middle of a merge, and something of that has since been taken out.
     has_resolved: bool,
+    is_as_now: bool,
 }
 
 impl Interval<'_> {
     pub fn explain(&self, before: &Outline, after: &Outline) -> Result<Provenance> {
         let (view, activity) = (self.view, self.activity);
         let (before, after) = (view.part_of(before), view.part_of(after));
-        let old_head = self.old_head(&before, &after)?;
+        let old_head = match self.reset_to(&before, &after)? {
+            Some(commit) => commit,
+            None => self.old_head(&before, &after)?,
+        };
         let marks = view.marks(&before);
         let uncommitted = view.marks(&old_head).changes_to(&marks);
-        let mut start = Start { marks, uncommitted: uncommitted.clone(), has_resolved: false };
+        let mut start = Start {
+            marks,
+            uncommitted: uncommitted.clone(),
+            has_resolved: false,
+            is_as_now: before == after,
+        };
         let steps = self.steps(after)?;
         let has_arrived = activity.moved
             && (steps.len() > 1
@@ -100,7 +109,7 @@ impl Interval<'_> {
             let new = &origin.uncommitted - &uncommitted;
             (kept, tracked) = (&kept | &new, &tracked | &new);
         }
-        let taken_back = self.taken_back(&lost, &kept, &tracked);
+        let taken_back = self.taken_back(&lost, &kept, &tracked, &start);
         origin.is_mixed |= !origin.sources.is_empty() || taken_back.changes.len() < lost.len();
         origin.edits.push(taken_back);
         origin.edits.retain(|edit| !edit.changes.is_empty());
@@ -109,6 +118,19 @@ impl Interval<'_> {
             origin.edits.extend(reorderings.into_iter().filter(|edit| !edit.changes.is_empty()));
         }
         Ok(origin)
+    }
+
+    /// A reset that keeps the files turns commits into uncommitted work. This is what they rest on.
+    fn reset_to(&self, before: &Outline, after: &Outline) -> Result<Option<Outline>> {
+        let (view, Activity { old_head, head, commits, .. }) = (self.view, self.activity);
+        if !self.activity.was_reset() || !commits.is_empty() || old_head == head {
+            return Ok(None);
+        }
+        let now = view.at(head.as_ref())?;
+        let (base, [before, after]) = (view.marks(&now), [before, after].map(|it| view.marks(it)));
+        let undone = base.changes_to(&view.marks(&view.at(old_head.as_ref())?));
+        let is_kept = undone.iter().any(|change| before.holds(*change) && after.holds(*change));
+        Ok((is_kept && view.at_fork(old_head.as_ref(), head.as_ref())? == base).then_some(now))
     }
 
     /// Git replaces only files that are clean, whatever a filter makes of their bytes.
@@ -232,21 +254,39 @@ impl Interval<'_> {
         let onto = self.view.marks(&self.view.at(onto)?);
         let mut brought = &sources.changes - known;
         brought.retain(|change| !onto.holds(*change));
-        let is_new =
-            is_resolution || brought.iter().chain(&beyond).any(|it| !start.marks.holds(*it));
+        let is_new = is_resolution
+            || (self.activity.moved && !start.is_as_now && step.commit.is_some())
+            || brought.iter().chain(&beyond).any(|it| !start.marks.holds(*it));
         Ok(is_new.then(|| self.edit(step, brought, Anchor::Merge(anchors(&beyond)))))
     }
 
     /// Uncommitted work that is nowhere any more. Throwing away all that git could restore is no
-    /// change, and neither is what the end of a merge clears away.
-    fn taken_back(&self, lost: &ChangeSet, kept: &ChangeSet, tracked: &ChangeSet) -> Edit {
+    /// change, and neither is what an abort or the resolution of a conflict clears away.
+    fn taken_back(
+        &self,
+        lost: &ChangeSet,
+        kept: &ChangeSet,
+        tracked: &ChangeSet,
+        start: &Start,
+    ) -> Edit {
         let Activity { old_merge, merge, .. } = self.activity;
         let is_cleared =
             kept.is_disjoint(tracked) && (self.activity.was_reset() || !lost.is_disjoint(tracked));
-        let has_merge_ended = old_merge.is_some() && old_merge != merge;
+        let is_concluded =
+            self.activity.commits.iter().any(|new| new.is_here && new.kind != CommitKind::Stash)
+                && !self.activity.was_reset()
+                && !start.marks.has_conflict();
+        let has_merge_ended = old_merge.is_some() && old_merge != merge && !is_concluded;
+        // Untracked files stay behind when the rest is committed or stashed.
+        let rest =
+            Some(kept & tracked).filter(|rest| !rest.is_empty() && !lost.is_disjoint(tracked));
         let counted = lost.iter().filter(|_| !is_cleared && !has_merge_ended);
         let storage = Storage::Worktree(self.worktree.to_owned());
-        Edit::new(counted.map(|it| it.reversed()).collect(), Anchor::Beside(anchors(kept)), storage)
+        Edit::new(
+            counted.map(|it| it.reversed()).collect(),
+            Anchor::Beside(anchors(rest.as_ref().unwrap_or(kept))),
+            storage,
+        )
     }
 
     fn edit(&self, step: &GitStep, changes: ChangeSet, anchor: Anchor) -> Edit {

@@ -196,6 +196,10 @@ impl Marks {
         self
     }
 
+    pub fn has_conflict(&self) -> bool {
+        self.0.contains(&Mark::new(MarkKind::Common, &[b"line ", b"======="]))
+    }
+
     /// Whether it has what was added, or lacks what was removed.
     pub fn holds(&self, change: Change) -> bool {
         match change {

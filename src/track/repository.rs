@@ -90,10 +90,17 @@ impl Repository {
         Ok(outline)
     }
 
-    /// What changed `paths` on the branches, and wherever HEAD has lately been, outside `base`.
-    pub fn patches_beside(&self, base: Option<&String>, paths: &[String]) -> Result<Vec<Patch>> {
+    /// What changed `paths` on the branches, and wherever HEAD has lately been, outside `base`. The
+    /// reflogs also have what no branch leads to any more, and take long to read.
+    pub fn patches_beside(
+        &self,
+        base: Option<&String>,
+        paths: &[String],
+        with_reflogs: bool,
+    ) -> Result<Vec<Patch>> {
         let mut selection = vec![MOST_SEARCHED, "--branches", "--remotes", "--tags"];
         selection.extend(["FETCH_HEAD", "ORIG_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD"]);
+        selection.extend(with_reflogs.then_some("--reflog"));
         let Activity { visited, old_head, .. } = &self.activity;
         selection.extend(visited.iter().chain(old_head).map(String::as_str));
         selection.extend(["--not"].into_iter().chain(base.map(String::as_str)));

@@ -65,7 +65,12 @@ pub fn find(
     }
     search.among_stashes()?;
     if step.merged.is_empty() && (step.is_replay || !changes.is_subset(&search.found.stashed)) {
-        search.among_commits()?;
+        search.among_commits(false)?;
+    }
+    if step.commit.is_some_and(|it| it.kind == CommitKind::Replay)
+        && search.found.commits.is_empty()
+    {
+        search.among_commits(true)?;
     }
     let is_kept = |id: &String| activity.kept_stashes.contains(id);
     let is_certain = step.is_replay || !search.found.stashes.iter().all(is_kept);
@@ -94,9 +99,11 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn among_commits(&mut self) -> Result<()> {
+    fn among_commits(&mut self, with_reflogs: bool) -> Result<()> {
         let mut candidates = Vec::new();
-        for patch in self.repository.patches_beside(self.step.base, self.view.paths)? {
+        for patch in
+            self.repository.patches_beside(self.step.base, self.view.paths, with_reflogs)?
+        {
             let [before, after] = self.sides(&patch);
             let made = before.changes_to(&after);
             // One that shares a line by chance is not applied, and the last of a branch may only

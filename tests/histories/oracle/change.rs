@@ -40,7 +40,7 @@ pub enum Doubt {
     UntrackedFileDeleted,
     /// The change is in a worktree where no hook has seen the session.
     UnvisitedWorktree,
-    /// A merge gave the very version of a commit that was none of its sources.
+    /// An edit or a merge gave the very version of an unmerged commit, as a squash of that would.
     VersionOfAnotherCommit,
     /// One call threw a draft away and made the same edit again, which may leave no trace.
     WentAndCame,

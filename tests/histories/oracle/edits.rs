@@ -3,6 +3,7 @@
 use super::Oracle;
 use super::change::{Doubt, Lineage, Presence, What};
 use super::descent::Event;
+use crate::git::Hash;
 use crate::steps::Effect;
 use crate::tree::{Edit, Version};
 
@@ -21,7 +22,14 @@ impl Oracle {
         for (before, after) in event.seen.before.tree.iter().zip(&event.seen.after.tree) {
             let committed = event.committed(&event.seen.before).map(|tree| &tree[before.skill]);
             let is_clean = committed.is_some_and(|committed| after.is_clean(committed));
-            let mut found = Vec::new();
+            let (graph, mut found) = (&event.world.graph, Vec::new());
+            let history: Vec<_> =
+                event.seen.before.head.iter().flat_map(|it| graph.ancestors(it)).collect();
+            let has_it = |hash: &&Hash| {
+                event.tree(hash)[after.skill] == *after && !event.own_commits().contains(hash)
+            };
+            let is_known =
+                graph.commits.keys().any(|it| has_it(&it)) && !history.iter().any(has_it);
             for edit in before.edits_to(after) {
                 let doubt = match self.undo(session, &edit, before, old) {
                     Undo::Yes => continue,
@@ -30,6 +38,7 @@ impl Oracle {
                 };
                 let is_redone = self.discarded.iter().any(|(_, thrown)| thrown.part == edit.part);
                 let doubt = doubt.or(is_redone.then_some(Doubt::WentAndCame));
+                let doubt = doubt.or(is_known.then_some(Doubt::VersionOfAnotherCommit));
                 let is_tracked = committed.is_some_and(|it| it.has_place_for(&edit.part));
                 match event.effect {
                     Effect::Revert => found.push((edit, doubt)),
