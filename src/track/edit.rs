@@ -145,7 +145,9 @@ impl Edit {
     pub fn held_by(&self, marks: &Marks) -> ChangeSet {
         let has_any = |changes: &ChangeSet| changes.iter().any(|change| marks.holds(*change));
         match &self.anchor {
-            Anchor::Beside(rest) | Anchor::Merge(rest) if !has_any(rest) => ChangeSet::new(),
+            Anchor::Beside(rest) | Anchor::Merge(rest) if !has_any(&surest(rest)) => {
+                ChangeSet::new()
+            }
             Anchor::Merge(_) if has_any(&self.changes) => self.changes.clone(),
             _ => self.changes.iter().copied().filter(|change| marks.holds(*change)).collect(),
         }
@@ -155,7 +157,7 @@ impl Edit {
     pub fn is_whole_in(&self, marks: &Marks) -> bool {
         let has_all = |changes: &ChangeSet| changes.iter().all(|change| marks.holds(*change));
         match &self.anchor {
-            Anchor::Beside(rest) => has_all(rest),
+            Anchor::Beside(rest) => has_all(rest) && rest.iter().any(|it| it.is_addition()),
             Anchor::Merge(rest) => has_all(rest) && has_all(&self.changes),
             Anchor::Anywhere | Anchor::Removal { .. } => true,
         }
@@ -291,6 +293,12 @@ impl SessionEdits {
             !is_own
         });
     }
+}
+
+/// The additions, if there are any, since any older version lacks a line.
+fn surest(changes: &ChangeSet) -> ChangeSet {
+    let has_addition = changes.iter().any(|change| change.is_addition());
+    changes.iter().copied().filter(|change| change.is_addition() || !has_addition).collect()
 }
 
 fn remember<T: PartialEq>(latest: &mut Vec<T>, new: T) {

@@ -298,9 +298,7 @@ impl Interval<'_> {
     }
 }
 
-/// What was added is the surer sign, since any older version lacks a line.
+/// Additions sort first, and are the surer sign.
 fn anchors(changes: &ChangeSet) -> ChangeSet {
-    let has_addition = changes.iter().any(|change| change.is_addition());
-    let surest = changes.iter().filter(|change| change.is_addition() || !has_addition);
-    surest.copied().take(MOST_ANCHORS).collect()
+    changes.iter().copied().take(MOST_ANCHORS).collect()
 }
