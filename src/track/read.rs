@@ -12,7 +12,7 @@ use crate::config::Config;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::formats::EXAM_LIMIT;
-use crate::git::Git;
+use crate::git::{Git, Paths};
 use crate::model::record::Version;
 use crate::process::platform::Folder;
 use crate::protected;
@@ -197,7 +197,12 @@ impl SubjectReader<'_> {
         let Version { content, fingerprint, .. } = snapshot.requirements().version;
         let terms = self.state.keep_terms(&snapshot.terms())?;
         let Snapshot { mut watched, inputs, .. } = snapshot;
-        let is_input = |path: &&String| !subject.ungated.iter().any(|exam| exam.path == **path);
+        // It also watches files that only decide what it is made from, such as a plugin's manifest.
+        let made_from = Paths(inputs.iter().cloned().collect());
+        let is_input = |path: &&String| {
+            (made_from.hold(path) || made_from.hold(&self.root.key(&self.root.path(path))))
+                && !subject.ungated.iter().any(|exam| exam.path == **path)
+        };
         let outline = self.keep_outline(watched.iter().filter(is_input))?;
         let changed_at = watch::newest_change(self.base, &watched);
         if let Some(git) = self.git

@@ -8,6 +8,7 @@ use super::activity::Activity;
 use super::outline::{FileOutline, Outline};
 use crate::error::Result;
 use crate::git::{Commit, FileChange, Git, Object, Paths};
+use crate::past::Past;
 use crate::root;
 
 /// The root's own repository, as opposed to a submodule or a skill's clone below it.
@@ -25,6 +26,7 @@ pub struct Repository {
     /// By the id of their content.
     files: RefCell<HashMap<String, FileOutline>>,
     commits: RefCell<HashMap<String, Rc<Outline>>>,
+    pasts: RefCell<HashMap<String, Rc<Past>>>,
 }
 
 /// The files that a commit changed, before and after.
@@ -43,6 +45,7 @@ impl Repository {
             wanted: Paths::default(),
             files: RefCell::default(),
             commits: RefCell::default(),
+            pasts: RefCell::default(),
         }
     }
 
@@ -88,6 +91,18 @@ impl Repository {
         let outline = Rc::new(self.outline(files.iter()));
         self.commits.borrow_mut().insert(commit.clone(), outline.clone());
         Ok(outline)
+    }
+
+    /// The wanted subjects as a commit has them, for what an outline cannot tell.
+    pub fn past(&self, commit: &str) -> Result<Rc<Past>> {
+        if let Some(past) = self.pasts.borrow().get(commit) {
+            return Ok(past.clone());
+        }
+        let wanted = Vec::from_iter(self.wanted.0.clone());
+        let past = Rc::new(Past::open(&self.git, Some(commit), Some(&wanted))?);
+        past.fetch(wanted)?;
+        self.pasts.borrow_mut().insert(commit.to_owned(), past.clone());
+        Ok(past)
     }
 
     /// What changed `paths` on the branches, and wherever HEAD has lately been, outside `base`. The

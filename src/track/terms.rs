@@ -7,7 +7,6 @@ use super::rework::{self, TermChanges};
 use super::view::View;
 use crate::error::Result;
 use crate::model::key::Key;
-use crate::past::Past;
 use crate::root::Root;
 use crate::rules::ratchet::Terms;
 use crate::store::state::State;
@@ -95,15 +94,14 @@ impl<'a> TermHistory<'a> {
     /// `None` where the commit has no such subject, or one that cannot be read.
     fn at(&self, commit: Option<&String>) -> Result<Option<Terms>> {
         let Some((repository, commit)) = self.repository.zip(commit) else { return Ok(None) };
-        let Comparison { path, names, paths, .. } = self.subject;
-        let past = Past::open(&repository.git, Some(commit), Some(names))?;
+        let Comparison { path, names, .. } = self.subject;
+        let past = repository.past(commit)?;
         if *path == protected::settings_path(&past.root) {
             return Ok(past.config.source.is_some().then(|| past.config.terms()));
         }
         if let Some((host, file)) = host::hook_files(false).find(|(_, file)| file.path == path) {
             return Ok(Some(protected::hook_terms(&past.root, host, file)));
         }
-        past.fetch(paths.clone())?;
         let readings = names.iter().filter_map(|name| past.reading(name).transpose());
         Ok(readings.take(1).next().transpose()?.and_then(Result::ok).map(|reading| reading.terms))
     }

@@ -211,6 +211,19 @@ fn a_plugins_new_version_number_that_is_committed_with_a_pull() {
 }
 
 #[test]
+fn a_checkout_that_changes_a_plugins_manifest_or_takes_the_exams_away() {
+    let project = Project::in_git();
+    let manifest = |more| format!(r#"{{"name": "kit"{more}}}"#);
+    project
+        .write("skills/wave/SKILL.md", "Say hello.\n")
+        .write(".claude-plugin/plugin.json", manifest(""));
+    project.commit().sh("git branch bare").exits(0);
+    project.write("skills/wave/exam.toml", crate::project::EXAM);
+    project.write(".claude-plugin/plugin.json", manifest(r#", "commands": "./more""#)).commit();
+    stops_in_silence(&after(&project, &["git checkout -q bare", "git checkout -q main"]));
+}
+
+#[test]
 fn where_gits_folder_cannot_be_written_nothing_is_lost() {
     let project = Project::in_git();
     project.write(".git/skillexam", "in the way");
