@@ -270,8 +270,10 @@ impl Interval<'_> {
         start: &Start,
     ) -> Edit {
         let Activity { old_merge, merge, .. } = self.activity;
-        let is_cleared =
-            kept.is_disjoint(tracked) && (self.activity.was_reset() || !lost.is_disjoint(tracked));
+        // A stash resets too, and keeps what it takes.
+        let has_stashed = self.activity.commits.iter().any(|new| new.kind == CommitKind::Stash);
+        let was_reset = self.activity.was_reset() && !has_stashed;
+        let is_cleared = kept.is_disjoint(tracked) && (was_reset || !lost.is_disjoint(tracked));
         let is_concluded =
             self.activity.commits.iter().any(|new| new.is_here && new.kind != CommitKind::Stash)
                 && !self.activity.was_reset()

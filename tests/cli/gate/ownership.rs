@@ -90,6 +90,13 @@ fn an_edit_that_is_stashed_counts_when_anyone_brings_it_back() {
 }
 
 #[test]
+fn a_line_taken_out_of_an_untracked_file_beside_a_stash() {
+    let project = Project::in_git();
+    project.write(NOTES, "One.\nTwo.\n").sh(EDIT).exits(0);
+    must_examine(&after(&project, &[&format!("git stash -q; echo One. > {NOTES}")]), SKILL);
+}
+
+#[test]
 fn popping_a_persons_stash() {
     let project = Project::in_git();
     project.sh(&format!("{EDIT}; git stash -q")).exits(0);
