@@ -45,7 +45,8 @@ pub fn keep<'a>(
     super::replace(&examined_file(root, run), &serde_json::to_vec(&examined)?)?;
     for snapshot in snapshots {
         let file = file(root, &snapshot.content);
-        if !file.exists() {
+        // Its time says when it was last examined, and the oldest are trimmed first.
+        if filetime::set_file_mtime(&file, filetime::FileTime::now()).is_err() {
             super::replace(&file, &serde_json::to_vec(&texts_of(snapshot))?)?;
         }
     }
@@ -90,9 +91,13 @@ fn examined_file(root: &Root, run: &str) -> PathBuf {
     super::runs::dir(root).join(run).join("examined.json")
 }
 
+pub(super) fn dir(root: &Root) -> PathBuf {
+    root.state().join(COPIES)
+}
+
 /// A digest comes from a receipt, which anyone can write, so it is never a path by itself.
-fn file(root: &Root, key: &str) -> PathBuf {
-    root.state().join(COPIES).join(format!("{}.json", super::slug(key)))
+pub(super) fn file(root: &Root, key: &str) -> PathBuf {
+    dir(root).join(format!("{}.json", super::slug(key)))
 }
 
 fn read<T: DeserializeOwned>(file: &Path) -> Option<T> {

@@ -1,10 +1,12 @@
 //! The only writer of records and state. Every file appears whole or not at all.
 
 pub mod copies;
+pub mod kept;
 pub mod ledger;
 pub mod log;
 pub mod runs;
 pub mod state;
+pub mod trim;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

@@ -1,6 +1,7 @@
 //! A run's local files: its events, its transcripts, and the sign that it is running.
 
-use std::collections::BTreeSet;
+use std::cell::Cell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -30,6 +31,8 @@ pub struct RunFolder {
     pub id: String,
     dir: PathBuf,
     events: fs_err::File,
+    /// How much of what its agents left has been kept.
+    pub kept_bytes: Cell<u64>,
 }
 
 impl RunFolder {
@@ -38,7 +41,8 @@ impl RunFolder {
         let dir = super::state_dir(root)?.join(RUNS).join(&id);
         let events =
             std::fs::create_dir_all(&dir).and_then(|()| fs_err::File::create(dir.join(EVENTS)));
-        Ok(Self { id, events: events.map_err(|error| super::unwritable(&dir, &error))?, dir })
+        let events = events.map_err(|error| super::unwritable(&dir, &error))?;
+        Ok(Self { id, events, dir, kept_bytes: Cell::default() })
     }
 
     pub fn log(&self, event: &Event) -> Result<()> {
@@ -133,22 +137,23 @@ impl Drop for Running {
 
 /// The subjects whose exams are running now.
 pub fn running(root: &Root) -> BTreeSet<String> {
+    in_progress(root).into_values().flatten().collect()
+}
+
+/// The subjects of each run that is going now, by its id.
+pub fn in_progress(root: &Root) -> BTreeMap<String, Vec<String>> {
     let dir = root.state().join(RUNNING);
-    let mut subjects = BTreeSet::new();
-    for path in
-        ledger::names_in(&dir).filter(|name| name.ends_with(".json")).map(|name| dir.join(name))
-    {
-        let Ok(file) = super::refuse_special(&path).and_then(|()| File::open(&path)) else {
-            continue;
-        };
+    let going = ledger::names_in(&dir).filter_map(|name| {
+        let (id, path) = (name.strip_suffix(".json")?, dir.join(&name));
+        let file = super::refuse_special(&path).and_then(|()| File::open(&path)).ok()?;
         if file.try_lock_shared().is_ok() {
             let _ = std::fs::remove_file(path);
-        } else {
-            let listed = serde_json::from_reader::<_, Vec<String>>(std::io::BufReader::new(file));
-            subjects.extend(listed.unwrap_or_default());
+            return None;
         }
-    }
-    subjects
+        let subjects = serde_json::from_reader(std::io::BufReader::new(file));
+        Some((id.to_owned(), subjects.unwrap_or_default()))
+    });
+    going.collect()
 }
 
 /// The subjects that a run set out to examine, and did not finish.

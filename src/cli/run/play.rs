@@ -10,6 +10,7 @@ use crate::report::json::RunSummary;
 use crate::report::terminal::RunPrinter;
 use crate::runner::{self, Options, RunPlan};
 use crate::store::copies::{self, Examined};
+use crate::store::trim;
 use crate::text;
 
 /// Gathers the events in `summary`, if there is one: a large run's take much memory.
@@ -38,7 +39,10 @@ pub fn play(
                 bar.set_message(text::visible(scenario).into_owned())
             }
             Event::ScenarioFinished(_) => bar.inc(1),
-            Event::RunFinished(_) => bar.finish_and_clear(),
+            Event::RunFinished(_) => {
+                bar.finish_and_clear();
+                trim::old_runs(&project.root);
+            }
             _ => {}
         }
         for line in narrator.tell(event) {

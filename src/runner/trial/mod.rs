@@ -1,5 +1,6 @@
 //! One trial, from an empty workspace to a verdict.
 
+mod left_files;
 mod prepare;
 mod ungraded;
 
@@ -130,6 +131,7 @@ impl Trial<'_> {
 
         let masked = self.run.redactor.transcript(&transcript);
         let saved = self.run.folder.save_transcript(&masked, &self.label).map_err(unprepared)?;
+        left_files::keep(self.run, &workspace.dir, &transcript.files, &saved);
         played.report.transcript = Some(self.run.root.relative(&saved));
         played.report.checksum = Some(masked.checksum());
         played.report.model.clone_from(&transcript.model);

@@ -11,6 +11,7 @@ mod faults;
 mod invalid;
 mod judge_input;
 mod judge_reply;
+mod kept_files;
 mod limits;
 mod mocks;
 mod office;
