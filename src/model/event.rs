@@ -168,16 +168,33 @@ pub struct Comparison {
     /// Whether any criterion tells the two apart; `None` if invalid trials leave that open.
     pub covered: Option<bool>,
     pub criteria: Vec<CriterionShift>,
+    /// The other arm's trials, by scenario.
+    #[serde(default)]
+    pub baseline_trials: BTreeMap<String, Vec<TrialReport>>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct CriterionShift {
     pub scenario: String,
     pub id: String,
+    /// Which way the counts lean, by however little.
     pub shift: Shift,
     /// Passes and valid trials.
     pub baseline: (usize, usize),
     pub current: (usize, usize),
+    /// `None` if an arm has no valid trial.
+    #[serde(default)]
+    pub test: Option<ExactTest>,
+}
+
+/// Fisher's exact test of two arms' counts, two-sided.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct ExactTest {
+    pub p_value: f64,
+    /// At the 5% level.
+    pub significant: bool,
+    /// How many trials in each arm would make the same shares significant, if they are not yet.
+    pub trials_needed: Option<usize>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]

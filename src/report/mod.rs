@@ -2,6 +2,7 @@
 
 pub mod advice;
 pub mod audit;
+mod comparison;
 pub mod html;
 pub mod json;
 pub mod junit;

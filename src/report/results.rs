@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::json::{ExamSummary, RunSummary};
 use crate::model::event::{CriterionReport, Flakiness, ScenarioReport};
 use crate::model::record::{Outcome, Verdict};
-use crate::text::count;
+use crate::text::{count, shell_word};
 
 /// One subject's part of the scenario-by-agent table.
 pub struct SubjectResults<'a> {
@@ -140,16 +140,20 @@ pub fn findings(exam: &ExamSummary) -> Vec<String> {
         )
     });
     let shifts = exam.comparison.iter().flat_map(|comparison| {
-        comparison.criteria.iter().map(move |criterion| {
-            let ((then, of_then), (now, of_now)) = (criterion.baseline, criterion.current);
+        let shifts = comparison.criteria.iter().map(move |criterion| {
             format!(
-                "Against {}, {} {} with {agent}: {} ({then}/{of_then} then, {now}/{of_now} now).",
-                comparison.against,
+                "Against {}, {} {} with {agent}: {} ({}).",
+                comparison.other(),
                 criterion.scenario,
                 criterion.id,
-                criterion.shift.to_string().replace('-', " "),
+                criterion.finding(),
+                comparison.figures(criterion),
             )
-        })
+        });
+        let next = comparison.next_flags(true).map(|flags| {
+            format!("To tell: skillexam run {} {flags}", shell_word(&comparison.subject))
+        });
+        shifts.chain(comparison.note().map(str::to_owned)).chain(next)
     });
     triggers.into_iter().chain(shifts).collect()
 }

@@ -6,14 +6,13 @@ use super::advice::{self, Commands};
 use super::matrix::Matrix;
 use super::{Line, Tone};
 use crate::model::event::{
-    Comparison, CriterionReport, Event, ExamReport, Flakiness, RunEnd, RunStart, ScenarioReport,
-    Shift, Triggers,
+    CriterionReport, Event, ExamReport, Flakiness, RunEnd, RunStart, ScenarioReport, Triggers,
 };
 use crate::model::record::{Cause, Outcome, Verdict};
 use crate::model::transcript::Usage;
 use crate::text::{self, count};
 
-const INDENT: &str = "           ";
+pub const INDENT: &str = "           ";
 
 pub struct RunPrinter {
     commands: Commands,
@@ -52,7 +51,7 @@ impl RunPrinter {
             Event::TrialStarted { .. } => Vec::new(),
             Event::ScenarioFinished(scenario) => self.scenario(scenario),
             Event::ExamFinished(exam) => self.exam(exam),
-            Event::Compared(comparison) => compared(comparison),
+            Event::Compared(comparison) => comparison.lines(&self.commands, self.several_agents),
             Event::RunFinished(end) => self.end(end),
         }
     }
@@ -298,43 +297,6 @@ fn figures(scenario: &ScenarioReport) -> String {
         figures.push(how);
     }
     if figures.is_empty() { String::new() } else { format!(" ({})", figures.join("; ")) }
-}
-
-fn compared(comparison: &Comparison) -> Vec<Line> {
-    let against = if comparison.against == "none" { "no subject" } else { &comparison.against };
-    let mut lines = vec![
-        Line::headed(Tone::Strong, "Against").plain(format!("{against}: {}", comparison.subject)),
-    ];
-    for criterion in &comparison.criteria {
-        let (tone, words) = match criterion.shift {
-            Shift::Better => (Tone::Good, "better"),
-            Shift::Worse => (Tone::Bad, "worse"),
-            Shift::PassesEitherWay => (Tone::Doubtful, "passes either way"),
-            Shift::FailsEitherWay => (Tone::Doubtful, "fails either way"),
-            Shift::Unknown => (Tone::Faint, "unknown"),
-        };
-        let (before, now) = (criterion.baseline, criterion.current);
-        let line = Line::from(INDENT)
-            .column(tone, words, 17)
-            .plain(format!("{} {}", criterion.scenario, criterion.id));
-        lines.push(line.and(
-            Tone::Faint,
-            format!(" ({}/{} then, {}/{} now)", before.0, before.1, now.0, now.1),
-        ));
-    }
-    let note = match (comparison.covered, comparison.subject_changed) {
-        (None, _) => "Some trials were invalid, so this comparison is incomplete.",
-        (Some(false), true) if comparison.against == "none" => {
-            "No criterion tells the subject from no subject, so it is not covered. Add one that fails without it."
-        }
-        (Some(false), true) => {
-            "The change is not covered: no criterion tells the two versions apart. Add one that does."
-        }
-        (_, false) => "The subject is the same in both versions.",
-        (Some(true), true) => return lines,
-    };
-    lines.push(Line::headed(Tone::Doubtful, "Note").plain(note));
-    lines
 }
 
 fn flaky_advice(kind: Flakiness) -> &'static str {

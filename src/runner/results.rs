@@ -34,6 +34,7 @@ struct ScenarioTrials {
     reports: Vec<TrialReport>,
     records: Vec<TrialRecord>,
     baseline: Vec<TrialRecord>,
+    baseline_reports: Vec<TrialReport>,
     reported: bool,
 }
 
@@ -74,6 +75,7 @@ impl<'a> ExamResults<'a> {
         let row = &mut self.rows[slot];
         if in_baseline {
             row.baseline.push(record);
+            row.baseline_reports.push(report);
         } else {
             self.history.add(self.run, &self.exam.agent, &case.demand.digest, [&record]);
             let is_a_miss =
@@ -254,11 +256,13 @@ impl<'a> ExamResults<'a> {
         )
     }
 
+    /// Its test needs every planned trial of both arms: stopping at a failure would bias the counts.
     pub fn comparison(&self) -> Option<Comparison> {
         let (against, baseline) = self.exam.candidate.baseline.as_ref()?;
-        let mut criteria = Vec::new();
+        let (mut criteria, mut baseline_trials) = (Vec::new(), BTreeMap::new());
         for (slot, row) in self.rows.iter().enumerate() {
             let scenario = &self.exam.case(slot).scenario;
+            baseline_trials.insert(scenario.id.to_string(), row.baseline_reports.clone());
             let chooses = scenario.invoke.is_trigger() && matches!(baseline, Baseline::Old(_));
             let ids = chooses
                 .then(|| INVOKE_CRITERION.to_owned())
@@ -272,6 +276,7 @@ impl<'a> ExamResults<'a> {
                     shift: shift(baseline, current),
                     baseline,
                     current,
+                    test: stats::exact_test(baseline, current),
                 });
             }
         }
@@ -285,6 +290,7 @@ impl<'a> ExamResults<'a> {
             subject_changed: !matches!(baseline, Baseline::Old(old) if SubjectVersion::of(old).is_the_same_as(SubjectVersion::of(&self.exam.candidate.snapshot))),
             covered: (differs || !any(&[Shift::Unknown])).then_some(differs),
             criteria,
+            baseline_trials,
         })
     }
 }

@@ -141,7 +141,7 @@ fn against_plays_the_old_version_of_a_named_file() {
     let project = kit("Read [the rules](../../common/rules.md).");
     project.agent(r#"cat "$SKILLEXAM_SUBJECT/../../common/rules.md""#).write(RULES, "hello");
     let run = project.skillexam(&["run", "--against", "HEAD"]).exits(0);
-    run.says("(0/1 then, 1/1 now)").never_says("the same in both");
+    run.says("(0/1 then, 1/1 now; 4 trials would tell)").never_says("the same in both");
 }
 
 #[test]

@@ -45,3 +45,42 @@ fn an_outage_in_the_other_arm_leaves_the_comparison_open() {
         project.skillexam(&["run", "--against", "none", "--json"]).exits(3).says("incomplete");
     assert_eq!(shifts(&run.never_says("not covered").json()), ["unknown"]);
 }
+
+fn with_trials(trials: usize) -> Project {
+    let project = Project::in_git();
+    let exam = format!("trials = {trials}\n{}", scenario("greets", HELLO));
+    project.agent(AGENT).write(EXAM_FILE, exam);
+    project
+}
+
+#[test]
+fn a_difference_that_may_be_chance_is_called_a_lean_in_every_format() {
+    let project = with_trials(3);
+    let run = ["run", "--against", "none", "--report", "md=r.md", "--report", "html=r.html"];
+    let run = project.skillexam(&run).exits(0).says("(0/3 without, 3/3 with; 4 trials would tell)");
+    for report in [run.stdout, project.read("r.md"), project.read("r.html")] {
+        assert!(report.contains("leans up") && !report.contains("better"), "{report}");
+        assert!(report.contains("run .claude/skills/greet --against none --trials 4"), "{report}");
+    }
+    let run = project.skillexam(&["report", "--json"]).json();
+    let comparison = &run["exams"][0]["comparison"];
+    assert_eq!((shifts(&run), &comparison["covered"]), (vec!["better"], &Value::Bool(true)));
+    let test = &comparison["criteria"][0]["test"];
+    assert_eq!((&test["significant"], &test["trials_needed"]), (&false.into(), &4.into()));
+    assert_eq!(comparison["baseline_trials"]["greets"][2]["outcome"], "fail");
+}
+
+#[test]
+fn four_trials_can_show_that_it_is_better() {
+    let run = with_trials(4).skillexam(&["run", "--against", "none"]).exits(0);
+    run.says("better").says("(0/4 without, 4/4 with; p = 0.029)").never_says("--trials");
+}
+
+/// An arm that stopped at its first failure would look worse than it is.
+#[test]
+fn a_comparison_plays_every_trial_of_both_arms_although_the_outcome_is_settled() {
+    let project = with_trials(5);
+    project.write(SKILL_FILE, project.read(SKILL_FILE).replace("hello", "goodbye"));
+    let run = project.skillexam(&["run", "--against", "HEAD", "--jobs", "1"]).exits(1);
+    run.says("worse").says("(5/5 then, 0/5 now; p = 0.008)");
+}
