@@ -74,7 +74,7 @@ impl Context {
         let path = root::tidy(&self.env.cwd.join(written));
         if !path.exists() {
             return Err(Error::new(format!("there is nothing at {}", written.display()))
-                .hint("give a file or a folder; `skillexam list` shows the subjects"));
+                .hint("give a file or a folder; `skillexam list --all` shows the subjects"));
         }
         let (here, real) = (self.root()?, root::real(&path));
         let dir = if real.is_dir() { &real } else { real.parent().unwrap_or(&real) };

@@ -60,7 +60,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         match (state, scope.require(&project.config)) {
             (SubjectState::Failed | SubjectState::Flaky, Require::Run) => ui.warn(format!(
                 "{path} is red ({state}). The gate lets that through, as `require` is \"run\". See `{}`.",
-                commands.on("status", &[path])
+                commands.on("show", &[path])
             )),
             (SubjectState::Waived, _) => {
                 ui.warn(format!("{path} is waived, not passed. See `{}`.", commands.line("audit")));

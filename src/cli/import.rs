@@ -99,8 +99,9 @@ fn save(context: &Context, conversion: &Conversion) -> Result<()> {
 fn find(args: &Args, context: &Context) -> Result<(Project, Vec<EvalFiles>)> {
     let path = root::real(&context.env.cwd.join(&args.path));
     if !path.exists() {
-        return Err(Error::new(format!("there is nothing at {}", args.path.display()))
-            .hint("name an eval file or a skill by its path; `skillexam list` shows the skills"));
+        return Err(Error::new(format!("there is nothing at {}", args.path.display())).hint(
+            "name an eval file or a skill by its path; `skillexam list --all` shows the skills",
+        ));
     }
     let is_skill =
         |dir: &&Path| ["SKILL.md", "skill.md"].iter().any(|main| dir.join(main).exists());

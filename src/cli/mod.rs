@@ -26,6 +26,7 @@ mod report;
 mod review;
 mod run;
 mod schema;
+mod show;
 mod status;
 mod ui;
 mod uninstall;
@@ -79,6 +80,7 @@ enum Command {
     Lint(lint::Args),
     Mark(mark::Args),
     Run(run::Args),
+    Show(show::Args),
     Rejudge(rejudge::Args),
     Calibrate(calibrate::Args),
     Report(report::Args),
@@ -163,6 +165,7 @@ fn dispatch(command: Command, context: &Context) -> Result<Exit> {
         Command::List(args) => list::run(&args, context),
         Command::Mark(args) => mark::run(&args, context),
         Command::Run(args) => run::run(&args, context),
+        Command::Show(args) => show::run(&args, context),
         Command::Status(args) => status::run(&args, context),
         Command::Gate(args) => gate::run(&args, context),
         Command::Waive(args) => waive::run(&args, context),

@@ -5,7 +5,7 @@ use super::{Context, Exit, block_on};
 use crate::error::{Error, Result};
 use crate::model::record::{Cause, Outcome, Verdict};
 use crate::report::advice::Commands;
-use crate::report::terminal::{field, missed, outcome_counts, spending, tone};
+use crate::report::terminal::{field, missed, outcome_counts, see, spending, tone};
 use crate::report::{Line, Tone};
 use crate::runner::rejudge::{self, Recording, RejudgePlan, RejudgeReport, RejudgedTrial};
 use crate::text::{self, count};
@@ -43,8 +43,9 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
             .plain(count(jobs.len(), "saved transcript"))
             .and(Tone::Faint, " (no agent runs)"),
     );
-    let tell =
-        |trial: &RejudgedTrial| trial_lines(trial).into_iter().for_each(|line| ui.progress(line));
+    let tell = |trial: &RejudgedTrial| {
+        trial_lines(trial, &commands).into_iter().for_each(|line| ui.progress(line))
+    };
     let mut ledger = context.ledger(&project);
     let summary = block_on(rejudge::run(&project, &context.env, &mut ledger, &jobs, tell))?;
     ui.say_all(conclusion(&summary, &commands));
@@ -52,7 +53,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     Ok(if summary.interrupted { Exit::Interrupted } else { summary.outcome.into() })
 }
 
-fn trial_lines(trial: &RejudgedTrial) -> Vec<Line> {
+fn trial_lines(trial: &RejudgedTrial, commands: &Commands) -> Vec<Line> {
     let report = &trial.report;
     let was = trial.was.map(|was| format!(" (was {was})")).unwrap_or_default();
     let mut lines = vec![
@@ -68,8 +69,9 @@ fn trial_lines(trial: &RejudgedTrial) -> Vec<Line> {
     }
     let failed = report.criteria.iter().filter(|criterion| criterion.verdict == Verdict::Fail);
     lines.extend(failed.flat_map(missed));
-    if report.outcome != Outcome::Pass {
-        lines.extend(report.transcript.as_ref().map(|path| field("transcript", path)));
+    if let Some(run) = trial.run.as_ref().filter(|_| report.outcome != Outcome::Pass) {
+        let show = commands.show(&trial.subject, &trial.scenario);
+        lines.push(see(format!("{show} --run {}", text::shell_word(run))));
     }
     let why_not = match trial.recording {
         Recording::Recorded | Recording::StillInvalid => None,

@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::gate::status::{self, ProjectStatus, SubjectStatus};
 use crate::gate::unseen;
 use crate::model::record::{Body, Change, Outcome, Record};
+use crate::report::folded::Folded;
 use crate::report::terminal::tone;
 use crate::report::{Line, Tone, advice, length_of_time, moment};
 use crate::rules::audit::Debt;
@@ -22,6 +23,9 @@ use crate::text::{self, count};
 pub struct Args {
     /// Show this subject, with when it went red and green
     target: Option<String>,
+    /// Give each subject with no exam a line of its own
+    #[arg(long)]
+    all: bool,
 }
 
 #[derive(Serialize)]
@@ -73,8 +77,15 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         None => errors.extend(project.inventory.orphans.iter().map(|orphan| &orphan.error)),
     }
 
+    let debts_of = |path: &str| -> Vec<_> {
+        audit.debts().filter(|debt| debt.open && debt.subject == path).collect()
+    };
+    let without_exam = statuses.iter().filter(|status| status.state == SubjectState::NoExam);
+    let plain = without_exam.map(|it| &*it.subject.path).filter(|path| debts_of(path).is_empty());
+    let folded = Folded::of(plain, args.all || args.target.is_some());
     let width = statuses
         .iter()
+        .filter(|status| !folded.has(&status.subject.path))
         .map(|status| status.subject.path.width())
         .filter(|width| *width <= 70)
         .max()
@@ -84,14 +95,12 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     for status in &statuses {
         let SubjectStatus { subject, standing, state } = status;
         let (path, state, error) = (&subject.path, *state, subject.error());
-        let debts: Vec<_> =
-            audit.debts().filter(|debt| debt.open && debt.subject == *path).collect();
+        let debts = debts_of(path);
         let history = args.target.is_some().then(|| history(ledger.of(path)));
-        ui.say(
-            Line::headed(state_tone(state), &state.to_string())
-                .column(Tone::Plain, path, width)
-                .plain(remarks(status, &debts).join("; ")),
-        );
+        if !folded.has(path) {
+            let line = Line::headed(state_tone(state), &state.to_string());
+            ui.say(line.column(Tone::Plain, path, width).plain(remarks(status, &debts).join("; ")));
+        }
         ui.say_all(history.iter().flat_map(|history| history_lines(history)));
         *counts.entry(state).or_default() += 1;
         errors.extend(error);
@@ -108,6 +117,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
             history,
         });
     }
+    ui.say_all(folded.line(Line::headed(Tone::Faint, &SubjectState::NoExam.to_string())));
     errors.iter().for_each(|error| ui.error(error));
     unseen::all(&project)?.iter().for_each(|problem| ui.warn(problem.error.one_line()));
     ui.object(&StatusJson { subjects, loosenings: &loosenings });
@@ -121,6 +131,11 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     ));
     let commands = context.commands(&project.root);
     let targets = args.target.as_slice();
+    let red: Vec<_> = statuses.iter().filter(|status| status.standing.red.is_some()).collect();
+    let all_red = match red.as_slice() {
+        [one] => &one.subject.path,
+        _ => args.target.as_deref().unwrap_or("."),
+    };
     for (applies, purpose, command) in [
         (
             statuses.iter().any(|status| !status.standing.unplayable.is_empty()),
@@ -132,11 +147,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
             "Run what is pending",
             commands.on("run --pending", targets),
         ),
-        (
-            counts.contains_key(&SubjectState::Failed) || counts.contains_key(&SubjectState::Flaky),
-            "See why it is red",
-            commands.on("run", targets),
-        ),
+        (!red.is_empty(), "See why it is red", commands.on("show", &[all_red])),
         (
             counts.contains_key(&SubjectState::Unexamined),
             "Run the unexamined too",

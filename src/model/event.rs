@@ -73,7 +73,7 @@ pub struct Triggers {
     pub picked_instead: BTreeMap<String, usize>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct ScenarioReport {
     pub subject: String,
     pub agent: String,

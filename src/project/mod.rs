@@ -117,6 +117,10 @@ impl Project {
         }
         let file = ledger::write(&self.root.receipts(), record)?;
         track::note_record(&self.root, &file)?;
+        if record.receipt().is_some() && !self.root.is_personal() {
+            // No result depends on it.
+            let _ = ledger::mark_as_generated(&self.root.receipts());
+        }
         Ok(file)
     }
 

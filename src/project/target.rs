@@ -125,7 +125,7 @@ impl Project {
                     Some(meant) => error.hint(format!("did you mean `{meant}`?")),
                     None => error,
                 };
-                Err(error.hint("`skillexam list` shows every subject"))
+                Err(error.hint("`skillexam list --all` shows every subject"))
             }
             several => Err(ambiguous(target, several)),
         }

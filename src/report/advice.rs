@@ -48,6 +48,16 @@ impl Commands {
         self.line(&std::iter::once(verb.to_owned()).chain(targets).collect::<Vec<_>>().join(" "))
     }
 
+    /// For a report, which is read in any checkout.
+    pub fn anywhere() -> Self {
+        let program = "skillexam".to_owned();
+        Self { program, root: String::new(), since: String::new(), below_root: None }
+    }
+
+    pub fn show(&self, subject: &str, scenario: &str) -> String {
+        format!("{} --scenario {}", self.on("show", &[subject]), shell_word(scenario))
+    }
+
     /// A path from the root, unless that would be taken for a flag or for a file of the reader's.
     fn target(&self, path: &str) -> String {
         match &self.below_root {
@@ -107,8 +117,9 @@ impl Commands {
                     self.on("run --pending", &[subject])
                 )),
                 Objection::Red { subject, outcome } => parts.push(format!(
-                    "{subject} {}. Fix the subject, not the exam{}. Then run:\n  {}",
+                    "{subject} {}, and `{}` says why. Fix the subject, not the exam{}. Then run:\n  {}",
                     redness(*outcome),
+                    self.on("show", &[subject]),
                     if to_agent { ", or tell the user that it does not pass" } else { "" },
                     self.on("run --pending", &[subject])
                 )),
@@ -222,7 +233,7 @@ impl Commands {
             "skillexam: {subject} {}, and the agent finished anyway. \
              This release on red is recorded. See `{}`.",
             redness(outcome),
-            self.on("status", &[subject])
+            self.on("show", &[subject])
         ))
     }
 

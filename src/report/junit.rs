@@ -68,7 +68,7 @@ fn explained(kind: NonSuccessKind, scenario: &ScenarioReport) -> TestCaseStatus 
         );
     }
     let message = text::brief(lines.first().unwrap_or(&label), 300);
-    lines.extend(scenario.transcript.iter().map(|path| format!("transcript: {path}")));
+    lines.extend(results::show_command(scenario).map(|command| format!("see: {command}")));
     let mut status = TestCaseStatus::non_success(kind);
     status.set_type(label).set_message(xml(&message)).set_description(xml(&lines.join("\n")));
     status

@@ -65,6 +65,9 @@ fn reasons(result: &ScenarioReport) -> String {
             part += &format!("  - Step {}: “{}”\n", found.step, brief(&found.quote));
         }
     }
+    part.extend(
+        results::show_command(result).map(|command| format!("- See: {}\n", brief(&command))),
+    );
     part
 }
 

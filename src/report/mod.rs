@@ -3,13 +3,18 @@
 pub mod advice;
 pub mod audit;
 mod comparison;
+pub mod folded;
 pub mod html;
 pub mod json;
 pub mod junit;
 mod line;
 pub mod markdown;
 mod matrix;
+pub mod price;
 mod results;
+pub mod saved;
+pub mod show;
+mod steps;
 pub mod terminal;
 
 use jiff::Timestamp;

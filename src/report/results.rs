@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use super::advice::Commands;
 use super::json::{ExamSummary, RunSummary};
 use crate::model::event::{CriterionReport, Flakiness, ScenarioReport};
 use crate::model::record::{Outcome, Verdict};
@@ -93,6 +94,16 @@ pub fn past(outcome: Outcome) -> &'static str {
 
 pub fn missed(scenario: &ScenarioReport) -> impl Iterator<Item = &CriterionReport> {
     scenario.criteria.iter().filter(|criterion| criterion.verdict != Verdict::Pass)
+}
+
+/// Whether `show` could explain a result that is not a pass.
+pub fn has_more_to_show(scenario: &ScenarioReport) -> bool {
+    scenario.outcome.is_red() || scenario.transcript.is_some()
+}
+
+/// The command for that, in a report.
+pub fn show_command(scenario: &ScenarioReport) -> Option<String> {
+    has_more_to_show(scenario).then(|| Commands::anywhere().show(&scenario.subject, &scenario.id))
 }
 
 pub fn seconds(scenario: &ScenarioReport) -> f64 {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::advice::{self, Commands};
 use super::matrix::Matrix;
+use super::results;
 use super::{Line, Tone};
 use crate::model::event::{
     CriterionReport, Event, ExamReport, Flakiness, RunEnd, RunStart, ScenarioReport, Triggers,
@@ -12,7 +13,7 @@ use crate::model::record::{Cause, Outcome, Verdict};
 use crate::model::transcript::Usage;
 use crate::text::{self, count};
 
-pub const INDENT: &str = "           ";
+pub(super) const INDENT: &str = "           ";
 
 pub struct RunPrinter {
     commands: Commands,
@@ -123,7 +124,9 @@ impl RunPrinter {
                     .filter(|criterion| criterion.verdict == Verdict::Fail)
                     .flat_map(missed),
             );
-            lines.extend(scenario.transcript.as_ref().map(|path| field("transcript", path)));
+            if results::has_more_to_show(scenario) {
+                lines.push(see(self.commands.show(&scenario.subject, &scenario.id)));
+            }
         }
         lines
     }
@@ -251,6 +254,10 @@ pub fn missed(criterion: &CriterionReport) -> Vec<Line> {
         field("evidence", &format!("step {}: \"{}\"", found.step, text::brief(&found.quote, 300)))
     }));
     lines
+}
+
+pub fn see(command: String) -> Line {
+    field("see", "").and(Tone::Command, command)
 }
 
 pub fn field(name: &str, value: &str) -> Line {

@@ -127,8 +127,9 @@ impl Selection<'_> {
             let changed: BTreeSet<_> = differences.iter().map(|it| &it.path).collect();
             subjects.retain(|subject| changed.contains(&subject.path));
         } else if subjects.is_empty() && !self.pending && project.inventory.orphans.is_empty() {
-            return Err(Error::new("there is no exam to run")
-                .hint("`skillexam new PATH` starts one; `skillexam list` shows the subjects"));
+            return Err(Error::new("there is no exam to run").hint(
+                "`skillexam new PATH` starts one; `skillexam list --all` shows the subjects",
+            ));
         }
         Ok(subjects)
     }

@@ -28,6 +28,12 @@ pub const KEPT: &[&str] = &[FAILED, WAIVERS, RELEASES, REVIEWS, AUDITS];
 
 pub const RECORD_LIMIT: u64 = 256 * MIB;
 
+const ATTRIBUTES: &str = "\
+# Pull requests fold the records of runs. Waivers, releases and reviews stay in view.
+passed/** linguist-generated=true gitlab-generated
+failed/** linguist-generated=true gitlab-generated
+";
+
 #[derive(Debug, Default)]
 pub struct Ledger {
     /// By subject, oldest first.
@@ -149,8 +155,30 @@ pub fn write(dir: &Path, record: &Record) -> Result<PathBuf> {
     }
     let mut sealed = Sealed { schema: SCHEMA, record, checksum: None };
     sealed.checksum = Some(digest::of_json(&sealed));
-    super::save(&path, (serde_json::to_string_pretty(&sealed)? + "\n").as_bytes())?;
+    let text = match serde_json::to_value(&sealed)? {
+        Value::Object(fields) if record.receipt().is_some() => in_few_lines(&fields),
+        fields => format!("{fields:#}\n"),
+    };
+    super::save(&path, text.as_bytes())?;
     Ok(path)
+}
+
+/// A line for each field and each scenario, since receipts are committed beside small edits.
+fn in_few_lines(fields: &Map<String, Value>) -> String {
+    let lines = fields.iter().map(|(name, value)| match value {
+        Value::Array(scenarios) if name == "scenarios" => {
+            let lines: Vec<_> = scenarios.iter().map(|it| format!("    {it}")).collect();
+            format!("  \"{name}\": [\n{}\n  ]", lines.join(",\n"))
+        }
+        _ => format!("  \"{name}\": {value}"),
+    });
+    format!("{{\n{}\n}}\n", lines.collect::<Vec<_>>().join(",\n"))
+}
+
+/// Adds [`ATTRIBUTES`] to a folder of records. A file that is there already is left alone.
+pub fn mark_as_generated(dir: &Path) -> Result<()> {
+    let file = dir.join(".gitattributes");
+    if crate::root::is_absent(&file) { super::save(&file, ATTRIBUTES.as_bytes()) } else { Ok(()) }
 }
 
 pub fn remove(file: &Path) -> Result<()> {

@@ -27,6 +27,16 @@ pub fn dir(root: &Root) -> PathBuf {
     root.state().join(RUNS)
 }
 
+/// How the id of a run that started then begins.
+pub fn time_in_id(started: Timestamp) -> String {
+    started.strftime("%Y%m%dT%H%M%S%.3fZ").to_string()
+}
+
+/// A user may give the start or the end of an id.
+pub fn is_called(id: &str, asked: &str) -> bool {
+    id.starts_with(asked) || id.ends_with(asked)
+}
+
 pub struct RunFolder {
     pub id: String,
     dir: PathBuf,
@@ -37,7 +47,7 @@ pub struct RunFolder {
 
 impl RunFolder {
     pub fn create(root: &Root, at: Timestamp) -> Result<Self> {
-        let id = format!("{}-{:04x}", at.strftime("%Y%m%dT%H%M%S%.3fZ"), fastrand::u16(..));
+        let id = format!("{}-{:04x}", time_in_id(at), fastrand::u16(..));
         let dir = super::state_dir(root)?.join(RUNS).join(&id);
         let events =
             std::fs::create_dir_all(&dir).and_then(|()| fs_err::File::create(dir.join(EVENTS)));

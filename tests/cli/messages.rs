@@ -58,7 +58,7 @@ fn a_release_on_red() {
         let session = project.session("a");
         session.write(SKILL_FILE, "Say nothing.\n");
         session.shell("skillexam run --pending").exits(1);
-        assert_snapshot!(session.may_stop(), @r"skillexam: .claude/skills/greet failed its exam, and the agent finished anyway. This release on red is recorded. See `skillexam status .claude/skills/greet`.");
+        assert_snapshot!(session.may_stop(), @r"skillexam: .claude/skills/greet failed its exam, and the agent finished anyway. This release on red is recorded. See `skillexam show .claude/skills/greet`.");
     });
 }
 
@@ -92,7 +92,7 @@ fn a_red_run() {
                    criterion   hello: reply = { contains = ["hello"] }
                    reason      the reply does not contain "hello"
                    evidence    step 3: "Go away."
-                   transcript  .skillexam/runs/[ID]/greet-fa98bf81ffd1/greets-ce4f341643a2.command.1.json
+                   see         skillexam show .claude/skills/greet --scenario greets
            Receipt receipts/failed/greet-fa98bf81ffd1.[ID].json
            Summary [TIME] 1 failed
               Next Fix the subject, not the exam, then: skillexam run --pending .claude/skills/greet
@@ -113,7 +113,7 @@ fn an_invalid_run() {
           Starting 1 trial of 1 scenario in 1 exam (agent: command)
            INVALID [TIME] .claude/skills/greet greets
                    agent-error  the agent exited with 1: not logged in
-                   transcript  .skillexam/runs/[ID]/greet-fa98bf81ffd1/greets-ce4f341643a2.command.1.json
+                   see         skillexam show .claude/skills/greet --scenario greets
            Summary [TIME] 1 invalid
               Note The agent could not do its work. Check it with `skillexam doctor`.
               Next An invalid run is neither green nor red. Fix its cause, then: skillexam run --pending .claude/skills/greet
@@ -139,7 +139,7 @@ fn status() {
 
         3 subjects: 1 passed, 1 failed, 1 pending.
         Run what is pending: skillexam run --pending
-        See why it is red: skillexam run
+        See why it is red: skillexam show .claude/skills/rude
 
         ----- stderr -----
         ");
@@ -228,9 +228,8 @@ fn list() {
         success: true
         exit_code: 0
         ----- stdout -----
-        command   .claude/commands/ship.md  no exam
-        skill     .claude/skills/greet      1 scenario, 1 criterion
-        rule      CLAUDE.md                 no exam
+        skill     .claude/skills/greet  1 scenario, 1 criterion
+        no exam   2 subjects: ship.md, CLAUDE.md (--all lists them)
 
         3 subjects, 1 with an exam.
         See where they stand: skillexam status
@@ -285,7 +284,7 @@ fn init() {
            Created .claude/settings.local.json (hooks for Claude Code)
 
         Found 1 subject, 1 with an exam.
-        See them: skillexam list
+        See them: skillexam list --all
         Check that the hooks fire: skillexam doctor
 
         ----- stderr -----

@@ -181,6 +181,11 @@ impl Project {
             .collect()
     }
 
+    /// Every record, sorted.
+    pub fn records(&self) -> Vec<PathBuf> {
+        self.files_in("receipts").into_iter().filter(|it| !it.ends_with(".gitattributes")).collect()
+    }
+
     /// A session whose first turn has started.
     pub fn session(&self, id: &str) -> Session<'_> {
         self.session_in(id, &self.dir)

@@ -110,5 +110,28 @@ fn a_receipt_holds_no_absolute_path_and_nothing_of_the_transcript() {
     let receipt = project.read(run["exams"][0]["receipt"].as_str().unwrap());
     assert!(receipt.starts_with("{\n  \"schema\": 1,"), "{receipt}");
     assert!(!receipt.contains("TRANSCRIPT-WORDS") && !receipt.contains("\"/"), "{receipt}");
-    assert_eq!(project.files_in("receipts").len(), 1);
+    assert_eq!(project.records().len(), 1);
+}
+
+#[test]
+fn a_receipt_has_a_line_for_each_scenario_and_is_marked_as_generated() {
+    let project = Project::in_git();
+    let exam = ["a", "b"].map(|id| crate::project::EXAM.replace("greets", id)).concat();
+    project.write(EXAM_FILE, format!("trials = 3\n{exam}")).commit();
+    let session = project.session("a");
+    session.shell("skillexam run").exits(0);
+    let receipt = std::fs::read_to_string(&project.records()[0]).unwrap();
+    let scenarios = receipt.lines().filter(|line| line.contains("\"trials\""));
+    assert_eq!(scenarios.map(|line| line.matches("verdicts").count()).collect::<Vec<_>>(), [3, 3]);
+    assert!(receipt.lines().count() < 25, "{receipt}");
+
+    let attribute = |path: &str| project.sh(&format!("git check-attr linguist-generated {path}"));
+    attribute("receipts/passed/*/*").says("linguist-generated: true");
+    attribute("receipts/waivers/any.json").says("linguist-generated: unspecified");
+    session.may_stop();
+    for command in ["gate --all", "gate --since HEAD", "review", "prune", "status"] {
+        project.sh(&format!("skillexam {command}")).exits(0).never_says("gitattributes");
+    }
+    project.write("receipts/.gitattributes", "").skillexam(&["run"]).exits(0);
+    assert_eq!(project.read("receipts/.gitattributes"), "");
 }

@@ -97,9 +97,8 @@ fn a_failure_shows_the_criterion_the_reason_the_evidence_and_the_transcript() {
             .says("It is curt.")
             .says("\"Ada. Next.\"")
             .never_says("\x1b");
-        let transcript =
-            run.stdout.lines().find_map(|line| line.trim().strip_prefix("transcript")).unwrap();
-        assert!(project.read(transcript.trim()).contains("Ada. Next."));
+        let show = run.stdout.lines().find_map(|line| line.trim().strip_prefix("see ")).unwrap();
+        project.sh(show).exits(0).says("It is curt.").says("| Ada. Next.");
         assert_eq!(server.requests()[0].criterion_ids(), ["warm"]);
     }
 }

@@ -85,7 +85,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let commands = context.commands(&project.root);
     ui.say(format!("\nFound {}, {examined} with an exam.", count(subjects, "subject")));
     super::import::tell_of_evals(context, &project);
-    ui.next("See them", commands.line("list"));
+    ui.next("See them", commands.line("list --all"));
     ui.next("Check that the hooks fire", commands.line("doctor"));
     Ok(Exit::Success)
 }

@@ -8,6 +8,7 @@ use unicode_width::UnicodeWidthStr;
 use super::{Context, Exit};
 use crate::error::{Error, Result};
 use crate::loading::overview::{ListedSubject, Overview};
+use crate::report::folded::Folded;
 use crate::report::{Line, Tone};
 use crate::text::count;
 
@@ -17,7 +18,7 @@ const MOST_NAMES: usize = 5;
 /// Show every skill, command, subagent and rule file, with its exam
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  skillexam list\n  skillexam list ../other-project --json\n  skillexam list --host codex"
+    after_help = "Examples:\n  skillexam list --all\n  skillexam list ../other-project --json\n  skillexam list --host codex"
 )]
 pub struct Args {
     /// Show only what lies in this folder; with --host, the folder where the host starts
@@ -25,6 +26,9 @@ pub struct Args {
     /// Show what this host would load, and why it leaves out the rest
     #[arg(long, value_name = "HOST")]
     host: Option<String>,
+    /// Give each subject with no exam a line of its own
+    #[arg(long, conflicts_with = "host")]
+    all: bool,
 }
 
 #[derive(Serialize)]
@@ -42,9 +46,13 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let (project, within) = context.project_around(args.path.as_deref())?;
     let Overview { subjects, warnings, errors } = Overview::of(&project, &within);
 
-    let widths = subjects.iter().map(|subject| subject.path.width());
+    let plain = subjects.iter().filter(|it| it.exam.is_none() && it.warnings.is_empty());
+    let folded = Folded::of(plain.map(|it| it.path.as_str()), args.all || args.path.is_some());
+    let shown = || subjects.iter().filter(|subject| !folded.has(&subject.path));
+    let widths = shown().map(|subject| subject.path.width());
     let width = widths.filter(|width| *width <= 70).max().unwrap_or_default();
-    ui.say_all(subjects.iter().flat_map(|subject| lines(subject, width)));
+    ui.say_all(shown().flat_map(|subject| lines(subject, width)));
+    ui.say_all(folded.line(Line::default().column(Tone::Faint, "no exam", 8)));
     warnings.iter().for_each(|warning| ui.warn(warning));
     errors.iter().for_each(|error| ui.error(error));
     let examined = subjects.iter().filter(|subject| subject.exam.is_some()).count();

@@ -70,7 +70,7 @@ fn find(asked: Option<&str>, context: &Context, root: &Root) -> Result<String> {
                 .hint(format!("run `{}`", commands.line("run --report html")))
         });
     };
-    ids.retain(|id| id.starts_with(asked) || id.ends_with(asked));
+    ids.retain(|id| runs::is_called(id, asked));
     match ids.len() {
         1 => Ok(ids.remove(0)),
         matches => Err(Error::new(format!("`{asked}` matches {matches} runs"))

@@ -44,6 +44,8 @@ pub struct RejudgedTrial {
     pub subject: String,
     pub scenario: String,
     pub agent: String,
+    /// The run that saved it, if that was one of this project's.
+    pub run: Option<String>,
     /// The trial's outcome in its own run.
     pub was: Option<Outcome>,
     #[serde(flatten)]
@@ -101,6 +103,7 @@ pub async fn run(
                 subject: job.saved.subject.clone(),
                 scenario: job.saved.scenario.clone(),
                 agent: job.saved.agent.clone(),
+                run: job.saved.run().map(str::to_owned),
                 was: job.saved.origin.as_ref().map(|origin| origin.report.outcome),
                 report,
                 recording,

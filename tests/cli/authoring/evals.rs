@@ -131,7 +131,7 @@ fn expected_output_alone_goes_to_the_judge() {
     judge_with(&project, &server);
     project.skillexam(&["run"]).exits(1);
     assert!(server.received("A bow."));
-    assert_eq!(project.files_in("receipts").len(), 1);
+    assert_eq!(project.records().len(), 1);
 }
 
 #[test]

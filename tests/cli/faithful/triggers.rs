@@ -137,7 +137,7 @@ fn a_change_to_a_sibling_makes_nothing_pending_and_can_cure_a_miss() {
     project.write(EXAM_FILE, query("a", "auto") + &query("b", "auto"));
     project.write(WAVE, wave("For every greeting.")).skillexam(&["run"]).exits(1);
     let receipt: Value =
-        serde_json::from_slice(&std::fs::read(&project.files_in("receipts")[0]).unwrap()).unwrap();
+        serde_json::from_slice(&std::fs::read(&project.records()[0]).unwrap()).unwrap();
     assert_eq!(receipt["siblings"], json!(["wave"]));
     project.skillexam(&["run", "--pending"]).exits(1).says("0 trials");
 

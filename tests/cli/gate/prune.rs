@@ -9,7 +9,7 @@ fn it_removes_only_passes_for_content_that_is_gone_and_that_is_no_loosening() {
     project.sh(&format!("skillexam run; {SPOIL}; skillexam run")).exits(1);
     project.skill("greet", "Say hello twice.").skillexam(&["run"]).exits(0);
     project.commit().skillexam(&["prune", "--dry-run"]).exits(0).says("Would remove 1 receipt");
-    assert_eq!(project.files_in("receipts").len(), 3);
+    assert_eq!(project.records().len(), 3);
 
     let session = project.session("a");
     session.shell("skillexam prune").exits(0).says("Removed 1 receipt");

@@ -9,7 +9,7 @@ fn refusal_after(spoil: impl FnOnce(&Path)) -> String {
     let project = Project::with_skill();
     let session = editor(&project, "a");
     session.shell("skillexam run --pending").exits(0);
-    spoil(&project.files_in("receipts")[0]);
+    spoil(&project.records()[0]);
     project.skillexam(&["gate"]).exits(1).says("is ignored");
     let refusal = session.is_refused();
     must_examine(&session, SKILL);
@@ -45,7 +45,7 @@ fn the_receipt_of_an_identical_skill() {
     let project = Project::with_skill();
     let session = editor(&project, "a");
     session.shell(&format!("cp -r {SKILL} .claude/skills/twin; skillexam run")).exits(0);
-    let [own, twins] = &project.files_in("receipts")[..] else { panic!("two receipts") };
+    let [own, twins] = &project.records()[..] else { panic!("two receipts") };
     fs::copy(twins, own).unwrap();
     assert_has(&session.is_refused(), SKILL);
     reseal(own, |record| record["subject"] = json!(SKILL));
@@ -66,7 +66,7 @@ fn a_spoilt_red_receipt_is_told_of_though_the_gate_is_open() {
 fn a_receipt_that_git_gave_other_line_ends_still_counts() {
     let project = Project::with_skill();
     project.skillexam(&["run"]).exits(0);
-    let file = &project.files_in("receipts")[0];
+    let file = &project.records()[0];
     fs::write(file, fs::read_to_string(file).unwrap().replace('\n', "\r\n")).unwrap();
     assert_eq!(project.state_of(SKILL), "passed");
 }

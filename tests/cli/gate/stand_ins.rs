@@ -47,7 +47,7 @@ fn its_pass_closes_no_debt_and_its_failure_is_no_red() {
 fn the_builtin_agent_needs_its_keys_too() {
     let project = Project::with_skill();
     project.skillexam(&["run"]).exits(0);
-    reseal(&project.files_in("receipts")[0], |record| record["agent"] = "builtin".into());
+    reseal(&project.records()[0], |record| record["agent"] = "builtin".into());
     assert_eq!(project.state_of(SKILL), "pending");
     project.write("skillexam.toml", format!("{REAL}api = \"openai\"\n"));
     assert_eq!(project.state_of(SKILL), "passed");

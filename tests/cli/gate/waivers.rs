@@ -66,6 +66,6 @@ fn its_record_holds_no_path_of_this_machine() {
     let project = Project::with_skill();
     let reason = format!("{} is full", project.dir.display());
     project.skillexam(&["waive", "greet", "--reason", &reason]).exits(0);
-    let record = fs::read_to_string(&project.files_in("receipts")[0]).unwrap();
+    let record = fs::read_to_string(&project.records()[0]).unwrap();
     assert!(!record.contains(project.outside.to_str().unwrap()), "{record}");
 }

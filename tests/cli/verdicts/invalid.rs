@@ -85,5 +85,5 @@ fn a_missing_sandbox_warns_or_refuses_and_the_receipt_claims_none() {
     project.write("skillexam.toml", SETTINGS.replace("off", "auto"));
     let run = project.skillexam(&["run", "--json"]).exits(0).says("runs with no sandbox").json();
     let receipt = project.read(run["exams"][0]["receipt"].as_str().unwrap());
-    assert!(receipt.contains("\"by\": null") && receipt.contains("\"network_blocked\": false"));
+    assert!(receipt.contains(r#""sandbox":{"by":null,"network_blocked":false}"#));
 }

@@ -101,7 +101,7 @@ impl Project {
     }
 
     pub fn receipt_count(&self) -> usize {
-        self.files_in("receipts").len()
+        self.records().len()
     }
 }
 

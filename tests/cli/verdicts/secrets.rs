@@ -14,7 +14,7 @@ const TOKEN: &str = "ghp_0123456789abcdefghijkl";
 
 #[track_caller]
 fn assert_not_on_disk(project: &Project, secret: &str) {
-    let files = [project.files_in(".skillexam"), project.files_in("receipts")].concat();
+    let files = [project.files_in(".skillexam"), project.records()].concat();
     assert!(files.len() > 2);
     for file in files {
         let text = String::from_utf8_lossy(&std::fs::read(&file).unwrap()).into_owned();
