@@ -37,6 +37,9 @@ pub struct Config {
     /// The file's text; `None` where there is no file.
     #[serde(skip)]
     pub source: Option<String>,
+    /// From the command line, for whichever agent plays.
+    #[serde(skip)]
+    pub chosen_model: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -278,6 +281,7 @@ impl Config {
             agent.args = own.args.unwrap_or(agent.args);
             agent.env.extend(own.env);
         }
+        agent.model = self.chosen_model.clone().or(agent.model);
         agent
     }
 

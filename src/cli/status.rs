@@ -196,8 +196,14 @@ fn remarks(
     if let stuck @ 1.. = standing.unplayable.len() {
         remarks.push(format!("{stuck} cannot be played as written"));
     }
+    remarks.extend(standing.skips.iter().map(|skip| {
+        let how = if skip.is_accepted { "" } else { ", which nobody has accepted" };
+        format!("`{}` is skipped{how}", skip.scenario)
+    }));
     if standing.unloaded {
-        remarks.push("no trial loaded it, so nothing examines its instructions".to_owned());
+        remarks.push(
+            "no trial got as far as using it, so nothing examines its instructions".to_owned(),
+        );
     }
     if standing.red.is_some() && !matches!(state, SubjectState::Failed | SubjectState::Flaky) {
         remarks.push("a red result stands".to_owned());

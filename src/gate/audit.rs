@@ -18,7 +18,7 @@ use crate::store::log;
 /// What happened from `start` on, and every debt that is still open.
 pub fn since(project: &Project, ledger: &Ledger, start: Timestamp) -> Result<Audit> {
     let subjects = status::of_subjects(project, ledger, &project.policy(), &[]);
-    let loosenings = baseline::session_loosenings(project, ledger)?;
+    let loosenings = status::with_skips(baseline::session_loosenings(project, ledger)?, &subjects);
     Ok(with(project, ledger, &subjects, &loosenings, start))
 }
 
@@ -42,6 +42,7 @@ pub(super) fn with(
         log: log.as_deref(),
         unsettled: &unsettled.cloned().collect(),
         loosened: &loosened,
+        skips: &Vec::from_iter(subjects.iter().flat_map(|status| &status.standing.skips)),
         policy: &project.policy(),
         now: Timestamp::now(),
     };

@@ -61,7 +61,10 @@ pub fn check(project: &Project, ledger: &Ledger, scope: &Scope) -> Result<GateAn
         let Some(requirements) = requirements else { continue };
         let Assessment { standing, objections } =
             assess(scope, root, config, path, requirements.as_ref(), ledger)?;
-        answer.objections.extend(objections.into_iter().filter(|it| !hidden.contains(it)));
+        let is_new = |objection: &Objection| {
+            !hidden.contains(objection) && !changes.iter().any(|it| objection.is_about(it))
+        };
+        answer.objections.extend(objections.into_iter().filter(is_new));
         answer
             .subjects
             .push(CheckedSubject { path: path.clone(), state: standing.state(*changed) });

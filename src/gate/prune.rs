@@ -9,7 +9,7 @@ use crate::model::record::{Body, Outcome, Record};
 use crate::past::Past;
 use crate::project::Project;
 use crate::rules::audit::{LogEntry, Logged};
-use crate::rules::standing::Policy;
+use crate::rules::standing::{Policy, skips};
 use crate::store::ledger::{self, Ledger};
 use crate::store::log;
 use crate::subject::{Inventory, Problem, Snapshot, Subject};
@@ -78,8 +78,7 @@ fn digests(
     };
     let cases = snapshot(&subject.with_all_exams()).ok()?.cases;
     let is_whole = cases.iter().all(|case| case.fixture.gaps.is_empty());
-    let demands = cases.into_iter().map(|case| case.demand);
-    is_whole.then(|| demands.flat_map(|it| it.former.into_iter().chain([it.digest])).collect())
+    is_whole.then(|| cases.iter().flat_map(|case| case.demand.digests()).cloned().collect())
 }
 
 /// Whether a subject may be there although the search did not find it: the settings leave it out,
@@ -111,6 +110,7 @@ fn deferred(project: &Project) -> HashSet<String> {
 
 fn is_debt(record: &Record) -> bool {
     matches!(record.body, Body::Waiver(_) | Body::AutoRelease { .. } | Body::RedRelease { .. })
+        || skips::accepted_in(record).next().is_some()
 }
 
 /// Without these, the debts that they closed would open again, now or once a stand-in counts.

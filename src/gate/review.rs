@@ -1,6 +1,6 @@
 //! The ways round the gate that are signed: waivers, acceptances, and runs that are set aside.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use jiff::Timestamp;
@@ -9,10 +9,12 @@ use serde::Serialize;
 use super::status::{self, SubjectStatus};
 use super::{Scope, baseline};
 use crate::error::Result;
-use crate::model::record::{Body, Change, Record, Signature, Version};
+use crate::model::record::{
+    Body, Change, Outcome, Receipt, Record, ScenarioRecord, Signature, Version,
+};
 use crate::project::Project;
-use crate::rules::history;
-use crate::rules::standing::{self, SubjectState};
+use crate::rules::history::{self, Demand};
+use crate::rules::standing::{self, Requirements, SubjectState};
 use crate::store::ledger::Ledger;
 use crate::subject::Subject;
 
@@ -44,7 +46,7 @@ impl ReviewItems {
         let (loosenings, allowed) = changes.into_iter().partition(|change| change.loosens);
         let subjects = status::of_subjects(project, ledger, &project.policy(), &differences);
         let waivers = subjects.iter().flat_map(|it| unconfirmed_waivers(it, ledger)).collect();
-        Ok(Self { loosenings, waivers, allowed })
+        Ok(Self { loosenings: status::with_skips(loosenings, &subjects), waivers, allowed })
     }
 
     pub fn awaits_a_person(&self) -> bool {
@@ -104,7 +106,7 @@ pub fn waive(
     Ok(Some(file))
 }
 
-/// Takes the red runs at a subject's present content out of its history, and returns their ids.
+/// Takes the red runs that bear on a subject's present content out of its history, and returns their ids.
 /// With none, nothing is recorded.
 pub fn set_aside(
     project: &Project,
@@ -112,13 +114,20 @@ pub fn set_aside(
     subject: &Subject,
     signature: Signature,
 ) -> Result<Vec<String>> {
-    let version = project.snapshot(subject)?.requirements().version;
+    let Requirements { version, demands, .. } = project.snapshot(subject)?.requirements();
+    let digests: HashSet<_> = demands.iter().flat_map(Demand::digests).collect();
+    let still_fails = |scenario: &ScenarioRecord| {
+        digests.contains(&scenario.digest)
+            && scenario.trials.iter().any(|trial| trial.outcome == Outcome::Fail)
+    };
     let records = ledger.of(&subject.path);
     let already = history::set_aside(records);
     let red = records.iter().filter(|record| {
-        record.about.content == version.content
-            && !already.contains(&*record.id)
-            && record.receipt().is_some_and(|receipt| receipt.has_failure())
+        let is_present = record.about.content == version.content;
+        let is_red = |receipt: &Receipt| {
+            (is_present && receipt.has_failure()) || receipt.scenarios.iter().any(still_fails)
+        };
+        !already.contains(&*record.id) && record.receipt().is_some_and(is_red)
     });
     let receipts: Vec<_> = red.map(|record| record.id.clone()).collect();
     if !receipts.is_empty() {

@@ -87,8 +87,8 @@ impl SessionCheck {
         let (root, path) = (&self.locked.root, &owed.version.subject);
         let requirements = self.requirements(path);
         let (about, ledger) = match &requirements {
-            Ok(Requirements { version, .. }) => {
-                (version.clone(), Ledger::read_for(&root.receipts(), path, &version.content))
+            Ok(it) => {
+                (it.version.clone(), Ledger::read_for(&root.receipts(), path, it.content_prefix()))
             }
             // The user is told why it is out of sight.
             Err(_) if self.locked.cannot_see(path) => return Ok(()),
@@ -162,6 +162,7 @@ impl SessionCheck {
         let about = Version { subject: path.clone(), fingerprint, ..Version::default() };
         for change in rework::changes_of(rework, now, ledger.of(path)) {
             if change.loosens {
+                self.report.objections.retain(|(objection, _)| !objection.is_about(&change));
                 self.report.objections.push((Objection::Loosened(change), about.clone()));
             } else if !is_new_exam && !is_protected {
                 self.report.allowed.push(change);

@@ -35,7 +35,7 @@ pub struct ProjectStatus {
     pub subjects: Vec<SubjectStatus>,
     /// It has the open debts, and nothing that is over.
     pub audit: Audit,
-    /// Those that sessions made, and that await a person.
+    /// Those that await a person: what sessions made, and skips.
     pub loosenings: Vec<Change>,
 }
 
@@ -52,9 +52,19 @@ impl Current {
 /// By the results of every scenario, from any agent.
 pub fn of_project(project: &Project, ledger: &Ledger) -> Result<ProjectStatus> {
     let subjects = of_subjects(project, ledger, &project.policy(), &project.uncommitted()?.1);
-    let loosenings = baseline::session_loosenings(project, ledger)?;
+    let loosenings = with_skips(baseline::session_loosenings(project, ledger)?, &subjects);
     let audit = audit::with(project, ledger, &subjects, &loosenings, Timestamp::now());
     Ok(ProjectStatus { subjects, audit, loosenings })
+}
+
+/// `loosenings`, and the skips that nobody has accepted, whenever those were made.
+pub(super) fn with_skips(mut loosenings: Vec<Change>, subjects: &[SubjectStatus]) -> Vec<Change> {
+    for skip in subjects.iter().flat_map(|status| status.standing.unaccepted_skips()) {
+        if !loosenings.iter().any(|known| known.is_of_the_same_term(skip)) {
+            loosenings.push(skip.clone());
+        }
+    }
+    loosenings
 }
 
 /// The subjects that a bare `run --pending` means, with `agents` named on its command line.

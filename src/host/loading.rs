@@ -56,6 +56,8 @@ pub enum Collision {
     Unsettled,
 }
 
+/// In a skill's folder. It can keep the model from picking the skill.
+pub const OPENAI_YAML: &str = "agents/openai.yaml";
 /// For a host that sets no limit.
 pub const NO_LIMIT: usize = usize::MAX;
 /// The frontmatter field by which most hosts let a skill hide from the model.

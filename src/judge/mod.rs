@@ -267,7 +267,8 @@ fn require(cli: &CliPackage, env: &Env) -> Result<()> {
 
 /// A small model, and not the one that the agent is known to use.
 fn default_model(name: JudgeName, config: &Config) -> &'static str {
-    let agent_is_small = config.agent.model.as_ref().is_some_and(|model| model.contains("haiku"));
+    let agents = config.chosen_model.as_ref().or(config.agent.model.as_ref());
+    let agent_is_small = agents.is_some_and(|model| model.contains("haiku"));
     match (name, agent_is_small) {
         (JudgeName::ClaudeCode, false) => "haiku",
         (JudgeName::ClaudeCode, true) => "sonnet",

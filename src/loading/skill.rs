@@ -8,7 +8,7 @@ use super::search::{SkillFile, name_of};
 use super::{LoadEntry, LoadState, McpServer, Places};
 use crate::formats::frontmatter::Frontmatter;
 use crate::formats::settings;
-use crate::host::loading::{LoadRules, LongDescription, Strictness};
+use crate::host::loading::{LoadRules, LongDescription, OPENAI_YAML, Strictness};
 use crate::host::switches::{Effect, Switches};
 use crate::root;
 use crate::subject::Kind;
@@ -52,7 +52,7 @@ pub fn assess(
     let is_set = |field: &&&str| frontmatter.text(field).is_some_and(|value| value == "true");
     let mut hidden_by = rules.hiding_fields.iter().find(is_set).map(|field| format!("`{field}`"));
     if rules.reads_openai_yaml && !read_openai_yaml(folder, &mut entry) {
-        hidden_by = Some("`allow_implicit_invocation` in agents/openai.yaml".to_owned());
+        hidden_by = Some(format!("`allow_implicit_invocation` in {OPENAI_YAML}"));
     }
     if let Some(cause) = hidden_by.as_ref().or(set_by(Effect::NamedOnly)) {
         entry.state = LoadState::NamedOnly;
@@ -99,7 +99,7 @@ fn describe(frontmatter: &Frontmatter, rules: &LoadRules, entry: &mut LoadEntry)
 
 /// Notes the MCP servers that it asks for, and returns whether the model may pick the skill.
 fn read_openai_yaml(folder: &Path, entry: &mut LoadEntry) -> bool {
-    let metadata = settings::read(&folder.join("agents/openai.yaml")).unwrap_or_else(|error| {
+    let metadata = settings::read(&folder.join(OPENAI_YAML)).unwrap_or_else(|error| {
         entry.notes.push(error.message);
         Value::Null
     });

@@ -34,6 +34,9 @@ pub struct RunStart {
     pub exams: usize,
     pub scenarios: usize,
     pub trials: usize,
+    /// The trials of the other arm that an earlier run played. They are not among `trials`.
+    #[serde(default)]
+    pub kept: usize,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -55,7 +58,7 @@ pub struct ExamReport {
     pub cause: Option<Cause>,
     pub receipt: Option<String>,
     pub triggers: Option<Triggers>,
-    /// No trial of any scenario loaded the subject's body.
+    /// No trial of any scenario went on with the subject's body loaded.
     #[serde(default)]
     pub unloaded: bool,
 }
@@ -116,6 +119,9 @@ pub struct TrialReport {
     pub cause: Option<Cause>,
     pub detail: Option<String>,
     pub confirm: bool,
+    /// In the other arm: an earlier run played it, and paid for it.
+    #[serde(default, skip_serializing_if = "crate::defaults::is_default")]
+    pub kept: bool,
     pub seconds: f64,
     pub model: Option<String>,
     pub judge_model: Option<String>,

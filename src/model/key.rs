@@ -46,6 +46,7 @@ pub enum ScenarioPart {
     Threshold(Threshold),
     /// Whether `[gate] tags` lets the stop hook ask for the scenario.
     AtTheStop,
+    Skip,
     /// Any other, such as `prompt` or `tag smoke`.
     Field(String),
 }
@@ -191,6 +192,7 @@ impl ScenarioPart {
             Self::Criterion(digest) => ["criterion ", digest],
             Self::Threshold(threshold) => [threshold.into(), ""],
             Self::AtTheStop => ["at the stop", ""],
+            Self::Skip => ["skip", ""],
             Self::Field(name) => [name, ""],
         }
     }
@@ -199,6 +201,7 @@ impl ScenarioPart {
         match text.strip_prefix("criterion ") {
             Some(digest) => Self::Criterion(digest.into()),
             None if text == "at the stop" => Self::AtTheStop,
+            None if text == "skip" => Self::Skip,
             None => text.parse().map_or_else(|_| Self::Field(text.into()), Self::Threshold),
         }
     }
@@ -285,6 +288,7 @@ mod tests {
             (Key::criterion("a", "0f"), "scenario a > criterion 0f"),
             (part(ScenarioPart::Threshold(Threshold::PassRate)), "scenario a>b > pass_rate"),
             (part(ScenarioPart::AtTheStop), "scenario a>b > at the stop"),
+            (part(ScenarioPart::Skip), "scenario a>b > skip"),
             (part(ScenarioPart::Field("tag trials".into())), "scenario a>b > tag trials"),
             (Key::folder("a > b"), "files in a>b"),
             (Key::in_folder("a > b", "c > d.json"), "files in a>b > c > d.json"),

@@ -238,6 +238,12 @@ impl Record {
     }
 }
 
+impl Change {
+    pub fn is_of_the_same_term(&self, other: &Self) -> bool {
+        self.subject == other.subject && self.key == other.key
+    }
+}
+
 impl Receipt {
     pub fn trials(&self) -> impl Iterator<Item = &TrialRecord> {
         self.scenarios.iter().flat_map(|scenario| &scenario.trials)

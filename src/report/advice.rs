@@ -290,7 +290,7 @@ impl Commands {
 /// For an exam whose scenarios all leave the subject unread.
 pub fn unloaded(subject: &str) -> String {
     shown(&format!(
-        "No trial loaded {subject}, so nothing examines its instructions. \
+        "No trial got as far as using {subject}, so nothing examines its instructions. \
          Add a scenario with `invoke = \"named\"`."
     ))
 }

@@ -81,6 +81,7 @@ pub fn tables(audit: &Audit) -> Vec<AuditTable> {
         debts("Auto-releases", &audit.auto_releases),
         debts("Releases on red", &audit.red_releases),
         debts("Deferrals", &audit.deferrals),
+        debts("Skipped scenarios", &audit.skips),
         AuditTable {
             title: "Accepted loosenings",
             columns: &["when", "by", "what", "why"],

@@ -45,7 +45,9 @@ impl RunPrinter {
 
     pub fn tell(&mut self, event: &Event) -> Vec<Line> {
         match event {
-            Event::RunStarted(start) => vec![self.start(start)],
+            Event::RunStarted(start) => {
+                [self.start(start)].into_iter().chain(kept(start)).collect()
+            }
             Event::Warning { message } => {
                 vec![Line::headed(Tone::Doubtful, "Warning").plain(message)]
             }
@@ -220,6 +222,12 @@ impl RunPrinter {
         }
         lines
     }
+}
+
+fn kept(start: &RunStart) -> Option<Line> {
+    let trials = count(start.kept, "trial");
+    let words = format!("{trials} of the other arm from an earlier run; --fresh plays it again");
+    (start.kept > 0).then(|| Line::headed(Tone::Good, "Reusing").plain(words))
 }
 
 /// "2 passed, 1 invalid".

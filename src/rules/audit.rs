@@ -5,7 +5,9 @@ use std::collections::{HashMap, HashSet};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use crate::model::key::Key;
 use crate::model::record::{Body, Change, Outcome, Record, Signature};
+use crate::rules::standing::skips::{self, Skip};
 use crate::rules::standing::{self, Policy};
 
 /// Among the causes of an auto-release, the one that only a person can settle.
@@ -78,6 +80,7 @@ pub struct Audit {
     pub auto_releases: Vec<Debt>,
     pub red_releases: Vec<Debt>,
     pub deferrals: Vec<Debt>,
+    pub skips: Vec<Debt>,
     pub loosenings: Vec<AcceptedLoosening>,
     pub set_aside: Vec<Note>,
     pub changed_criteria: Vec<Note>,
@@ -135,6 +138,8 @@ pub struct AuditInput<'a> {
     pub unsettled: &'a HashSet<String>,
     /// What has a loosening that awaits a person.
     pub loosened: &'a HashSet<String>,
+    /// Those that the exams have now.
+    pub skips: &'a [&'a Skip],
     /// Says which receipts count.
     pub policy: &'a Policy,
     pub now: Timestamp,
@@ -164,6 +169,7 @@ impl Audit {
             &mut audit.auto_releases,
             &mut audit.red_releases,
             &mut audit.deferrals,
+            &mut audit.skips,
         ] {
             debts.retain(|debt| debt.open || debt.at >= since);
         }
@@ -172,7 +178,7 @@ impl Audit {
     }
 
     pub fn debts(&self) -> impl Iterator<Item = &Debt> {
-        [&self.waivers, &self.auto_releases, &self.red_releases, &self.deferrals]
+        [&self.waivers, &self.auto_releases, &self.red_releases, &self.deferrals, &self.skips]
             .into_iter()
             .flatten()
     }
@@ -199,8 +205,11 @@ impl Audit {
                 let reason = if *outcome == Outcome::Flaky { "flaky" } else { "failed" };
                 self.red_releases.push(times.debt("release on red", subject, at, session, reason));
             }
-            Body::Acceptance { signature, loosenings, .. } if at >= self.since => {
-                self.loosenings.extend(loosenings.iter().map(|change| AcceptedLoosening {
+            Body::Acceptance { signature, loosenings, .. } => {
+                let skips = skips::accepted_in(record);
+                self.skips.extend(skips.map(|skip| input.skip_debt(skip, at, signature)));
+                let recent = loosenings.iter().filter(|_| at >= self.since);
+                self.loosenings.extend(recent.map(|change| AcceptedLoosening {
                     at,
                     signature: signature.clone(),
                     change: change.clone(),
@@ -257,6 +266,36 @@ impl Audit {
 impl AuditInput<'_> {
     fn of(&self, subject: &str) -> &[Record] {
         self.records.get(subject).map_or(&[], Vec::as_slice)
+    }
+
+    /// The rest of the exam may pass meanwhile, so only runs that played the scenario count.
+    fn skip_debt(&self, skip: &Change, at: Timestamp, signature: &Signature) -> Debt {
+        let (subject, scenario) = (&skip.subject, skip.key.whole());
+        let played_it = |record: &&Record| {
+            let mut scenarios =
+                self.policy.receipt(record).into_iter().flat_map(|it| &it.scenarios);
+            record.at > at && scenarios.any(|it| Some(Key::scenario(&it.id)) == scenario)
+        };
+        let runs = || self.of(subject).iter().filter(played_it);
+        let pass = runs().find(|record| self.policy.is_a_pass(record));
+        let stands =
+            |now: &&Skip| now.change.is_of_the_same_term(skip) && now.change.after == skip.after;
+        let open =
+            self.skips.iter().any(stands) || (pass.is_none() && self.unsettled.contains(subject));
+        let until = if open { self.now } else { pass.map_or(at, |record| record.at) };
+        let name = scenario.as_ref().map(Key::to_string).unwrap_or_default();
+        Debt {
+            kind: "skip",
+            subject: subject.clone(),
+            at,
+            by: signature.by.clone(),
+            reason: format!("{name}: {}", skip.after.as_deref().unwrap_or_default()),
+            agent_shell: None,
+            confirmed: None,
+            run_since: runs().next().is_some(),
+            open,
+            open_seconds: until.duration_since(at).as_secs(),
+        }
     }
 }
 

@@ -13,11 +13,19 @@ use crate::model::record::{Body, Outcome, READING, Record, ScenarioRecord, Trial
 #[derive(Debug, Clone, Default)]
 pub struct Demand {
     pub id: String,
+    /// Of the scenario, and of as much of the subject as can change its result.
     pub digest: String,
+    /// Its digest with all of the subject, where that is not `digest`. Fingerprints have this one,
+    /// and so do the receipts of release 0.1.
+    pub whole_digest: Option<String>,
     /// Its digests under an earlier reading of the same files. They count in receipts of that time.
     pub former: Vec<String>,
     /// Why no run can give it a result, and what to change.
     pub obstacle: Option<String>,
+    /// Why it is not played.
+    pub skip: Option<String>,
+    /// A trial is over before the agent can follow the subject.
+    pub ends_at_the_pick: bool,
     pub trials: usize,
     pub pass_rate: f64,
     pub tags: Vec<String>,
@@ -29,6 +37,16 @@ pub struct Demand {
 pub type Siblings = Rc<LazyCell<Option<String>, Box<dyn FnOnce() -> Option<String>>>>;
 
 impl Demand {
+    /// Every digest under which a receipt may hold its trials.
+    pub fn digests(&self) -> impl Iterator<Item = &String> {
+        self.former.iter().chain(&self.whole_digest).chain([&self.digest])
+    }
+
+    /// The same, had the exam asked for this many trials.
+    pub fn with_trials(&self, trials: usize) -> Self {
+        Self { trials, ..self.clone() }
+    }
+
     pub fn todays_siblings(&self) -> Option<&str> {
         self.siblings.as_ref()?.as_deref()
     }
@@ -47,6 +65,8 @@ pub struct Tally {
 #[derive(Debug, Clone, Default)]
 pub struct History {
     samples: HashMap<String, Vec<Sample>>,
+    /// From each [`Demand::whole_digest`] to the digest that its trials are filed under.
+    aliases: HashMap<String, String>,
     /// Each run in which two scenarios or more ran and every trial failed: their digests, and the
     /// first trial of each.
     wipeouts: Vec<Vec<(String, Sample)>>,
@@ -71,9 +91,16 @@ struct Sample {
 impl History {
     /// Takes `records` oldest first, without the runs that were set aside, started before
     /// `not_before`, or played by one of `stand_ins`.
-    pub fn new(records: &[Record], not_before: Option<Timestamp>, stand_ins: &[String]) -> Self {
+    pub fn new(
+        demands: &[Demand],
+        records: &[Record],
+        not_before: Option<Timestamp>,
+        stand_ins: &[String],
+    ) -> Self {
         let set_aside = set_aside(records);
-        let mut history = Self::default();
+        let alias = |it: &Demand| Some((it.whole_digest.clone()?, it.digest.clone()));
+        let mut history =
+            Self { aliases: demands.iter().filter_map(alias).collect(), ..Self::default() };
         for record in records.iter().filter(|record| !set_aside.contains(&*record.id)) {
             let receipt = record.receipt().filter(|receipt| !stand_ins.contains(&receipt.agent));
             let Some(receipt) = receipt else { continue };
@@ -111,15 +138,21 @@ impl History {
         trials: impl IntoIterator<Item = &'a TrialRecord>,
     ) {
         let valid = trials.into_iter().filter(|trial| trial.outcome != Outcome::Invalid);
-        self.samples.entry(digest.to_owned()).or_default().extend(valid.map(|trial| Sample {
-            run,
-            agent: agent.to_owned(),
-            model: trial.model.clone(),
-            passed: trial.outcome == Outcome::Pass,
-            confirm: trial.confirm,
-            siblings: trial.siblings.clone(),
-            unloaded: trial.unloaded,
+        self.samples.entry(self.key(digest).to_owned()).or_default().extend(valid.map(|trial| {
+            Sample {
+                run,
+                agent: agent.to_owned(),
+                model: trial.model.clone(),
+                passed: trial.outcome == Outcome::Pass,
+                confirm: trial.confirm,
+                siblings: trial.siblings.clone(),
+                unloaded: trial.unloaded,
+            }
         }));
+    }
+
+    fn key<'a>(&'a self, digest: &'a str) -> &'a str {
+        self.aliases.get(digest).map_or(digest, String::as_str)
     }
 
     pub fn end_run(&mut self, run: usize, scenarios: &[ScenarioRecord]) {
@@ -133,8 +166,9 @@ impl History {
             outcomes().any(Outcome::is_red) && !outcomes().any(|outcome| outcome == Outcome::Pass)
         };
         let first_trial = |scenario: &ScenarioRecord| {
-            let latest = self.samples.get(&scenario.digest)?.iter().rev();
-            Some((scenario.digest.clone(), latest.take_while(|it| it.run == run).last()?.clone()))
+            let key = self.key(&scenario.digest);
+            let latest = self.samples.get(key)?.iter().rev();
+            Some((key.to_owned(), latest.take_while(|it| it.run == run).last()?.clone()))
         };
         if scenarios.len() >= 2 && scenarios.iter().all(all_failed) {
             let wipeout: Option<_> = scenarios.iter().map(first_trial).collect();
@@ -196,6 +230,13 @@ impl History {
         tally
     }
 
+    /// Whether a scenario stays red with this agent even if `to_come` more trials all pass.
+    pub fn is_out_of_reach(&self, demand: &Demand, agent: &str, to_come: usize) -> bool {
+        let in_all = self.tally(demand, Some(agent)).counted + to_come;
+        let at_best = self.tally(&demand.with_trials(demand.trials.max(in_all)), Some(agent));
+        at_best.outcome.is_some_and(Outcome::is_red)
+    }
+
     /// Whether all of a scenario's trials were among other siblings than today's.
     pub fn was_among_others(&self, demand: &Demand, agent: Option<&str>) -> bool {
         let mut samples = self.samples_for(demand).into_iter();
@@ -205,11 +246,16 @@ impl History {
         })
     }
 
-    /// Whether each of these scenarios has been played, and no trial loaded the subject's body.
+    /// Whether each scenario that is not skipped has been played, and no trial went on with the
+    /// subject's body loaded.
     pub fn never_loaded<'a>(&self, demands: impl IntoIterator<Item = &'a Demand>) -> bool {
-        let mut each = demands.into_iter().map(|demand| self.samples_for(demand)).peekable();
-        each.peek().is_some()
-            && each.all(|samples| !samples.is_empty() && samples.iter().all(|it| it.unloaded))
+        let mut played = demands.into_iter().filter(|demand| demand.skip.is_none()).peekable();
+        played.peek().is_some()
+            && played.all(|demand| {
+                let samples = self.samples_for(demand);
+                !samples.is_empty()
+                    && (demand.ends_at_the_pick || samples.iter().all(|it| it.unloaded))
+            })
     }
 
     /// An agent's trials of a former reading stand until it plays the present one. They are not
@@ -264,6 +310,26 @@ fn shortfall(
     };
     let one_run = samples.iter().all(|sample| sample.run == last_pass.run);
     Some((Outcome::Flaky, Some(if one_run { Flakiness::WithinRun } else { Flakiness::AcrossRuns })))
+}
+
+/// The ids of the scenarios that failed in the last run to give them a verdict, at any content.
+pub fn last_failures<'a>(records: &'a [Record], agent: Option<&str>) -> HashSet<&'a str> {
+    let set_aside = set_aside(records);
+    let standing = records.iter().filter(|record| !set_aside.contains(&*record.id));
+    let receipts = standing.filter_map(Record::receipt);
+    let mut failures = HashSet::new();
+    for receipt in receipts.filter(|it| agent.is_none_or(|agent| it.agent == agent)) {
+        for scenario in &receipt.scenarios {
+            let any = |outcome| scenario.trials.iter().any(|trial| trial.outcome == outcome);
+            // A `pass_rate` may have allowed for the failure.
+            if any(Outcome::Fail) && receipt.outcome != Some(Outcome::Pass) {
+                failures.insert(&*scenario.id);
+            } else if any(Outcome::Pass) {
+                failures.remove(&*scenario.id);
+            }
+        }
+    }
+    failures
 }
 
 /// The ids of the receipts that a person has set aside.
@@ -331,6 +397,19 @@ mod tests {
             let valid = records.iter().rev().filter(|record| record.outcome != Outcome::Invalid);
             let valid: Vec<_> = valid.cloned().collect();
             prop_assert_eq!(tally(&records, asked, rate), tally(&valid, asked, rate));
+        }
+
+        #[test]
+        fn no_trial_that_is_left_out_could_have_made_it_green(
+            played in trials(), rest in trials(), asked in 1..9_usize, rate in rates(),
+        ) {
+            let mut history = History::default();
+            history.add(1, "agent", "", &played);
+            let demand = Demand { trials: asked, pass_rate: rate, ..Demand::default() };
+            if history.is_out_of_reach(&demand, "agent", rest.len()) {
+                prop_assert!(tally(&played, asked, rate).outcome.is_some_and(Outcome::is_red));
+                prop_assert!(tally(&[played, rest].concat(), asked, rate).outcome.is_some_and(Outcome::is_red));
+            }
         }
 
         #[test]

@@ -6,22 +6,22 @@ use std::time::Instant;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 
-use super::results::ExamResults;
+use super::results::{ExamResults, Purpose};
 use super::trial::{Trial, TrialResult};
-use super::{Options, RunContext, RunPlan};
+use super::{Options, RunContext, RunPlan, arm};
 use crate::error::Result;
 use crate::model::event::{Event, ExamReport, RunEnd};
 use crate::model::record::{Cause, Outcome};
 use crate::model::transcript::Usage;
 use crate::process;
-use crate::store::runs;
+use crate::store::{arms, runs};
 
 #[derive(Debug, Clone, Copy)]
 struct QueuedTrial {
     exam: usize,
     slot: usize,
     number: usize,
-    in_baseline: bool,
+    purpose: Purpose,
 }
 
 struct Dispatcher<'a> {
@@ -30,6 +30,8 @@ struct Dispatcher<'a> {
     options: &'a Options,
     emit: &'a mut dyn FnMut(Event),
     queue: VecDeque<QueuedTrial>,
+    /// For each exam, how many trials are queued or running, in each slot that has any.
+    outstanding: Vec<BTreeMap<usize, usize>>,
     /// An exam's are taken out when it is finished.
     results: Vec<Option<ExamResults<'a>>>,
     /// Why no further trial starts.
@@ -93,7 +95,8 @@ impl<'a> Dispatcher<'a> {
             options,
             emit,
             queue: VecDeque::new(),
-            results: Vec::new(),
+            outstanding: vec![BTreeMap::new(); plan.exams.len()],
+            results: plan.exams.iter().map(|exam| Some(ExamResults::new(exam))).collect(),
             stopped: None,
             aborted: false,
             locked_out: BTreeMap::new(),
@@ -102,25 +105,44 @@ impl<'a> Dispatcher<'a> {
             warned: BTreeSet::new(),
             unfinished: BTreeSet::new(),
         };
+        dispatcher.reuse_other_arms()?;
+        let mut trials = Vec::new();
         for (exam, planned) in plan.exams.iter().enumerate() {
-            let mut results = ExamResults::new(planned);
-            let arms =
-                if planned.candidate.baseline.is_some() { &[false, true][..] } else { &[false] };
-            for (slot, (_, trials)) in planned.cases.iter().enumerate() {
-                for (number, in_baseline) in
-                    (1..=*trials).flat_map(|number| arms.iter().map(move |arm| (number, *arm)))
-                {
-                    dispatcher.queue.push_back(QueuedTrial { exam, slot, number, in_baseline });
-                    results.outstanding += 1;
+            for (slot, case) in planned.cases.iter().enumerate() {
+                for number in 1..=case.trials {
+                    let own = QueuedTrial { exam, slot, number, purpose: Purpose::Counted };
+                    let other = QueuedTrial { purpose: Purpose::Baseline, ..own };
+                    trials.push(own);
+                    trials.extend(case.baseline_numbers().contains(&number).then_some(other));
                 }
             }
-            let idle = results.outstanding == 0;
-            dispatcher.results.push(Some(results));
-            if idle {
+        }
+        trials.sort_by_key(|trial| !plan.exams[trial.exam].cases[trial.slot].failed_last);
+        trials.into_iter().rev().for_each(|trial| dispatcher.put_first(trial));
+        for exam in 0..plan.exams.len() {
+            if dispatcher.outstanding[exam].is_empty() {
                 dispatcher.finish_exam(exam)?;
             }
         }
         Ok(dispatcher)
+    }
+
+    fn reuse_other_arms(&mut self) -> Result<()> {
+        for results in self.results.iter_mut().flatten() {
+            for (slot, case) in results.exam.cases.iter().enumerate() {
+                let Some(kept) = &case.other_arm else { continue };
+                for trial in kept.bring_into(self.run, case.trials)? {
+                    results.add(slot, Purpose::Baseline, trial);
+                }
+            }
+        }
+        arms::forget_unused(self.run.root);
+        Ok(())
+    }
+
+    fn put_first(&mut self, trial: QueuedTrial) {
+        *self.outstanding[trial.exam].entry(trial.slot).or_default() += 1;
+        self.queue.push_front(trial);
     }
 
     async fn play_all(&mut self) -> Result<()> {
@@ -141,7 +163,8 @@ impl<'a> Dispatcher<'a> {
         }
     }
 
-    fn start(&mut self, QueuedTrial { exam, slot, number, in_baseline }: QueuedTrial) -> Trial<'a> {
+    fn start(&mut self, QueuedTrial { exam, slot, number, purpose }: QueuedTrial) -> Trial<'a> {
+        let in_baseline = purpose == Purpose::Baseline;
         let exam = &self.plan.exams[exam];
         let case = exam.case(slot);
         (self.emit)(Event::TrialStarted {
@@ -159,7 +182,7 @@ impl<'a> Dispatcher<'a> {
                 .as_ref()
                 .filter(|_| in_baseline)
                 .map(|(_, baseline)| baseline),
-            label: if in_baseline { format!("baseline-{number}") } else { number.to_string() },
+            label: if in_baseline { arm::label(number) } else { number.to_string() },
         }
     }
 
@@ -173,6 +196,13 @@ impl<'a> Dispatcher<'a> {
         }
         self.account_for(&played);
         let exam = &self.plan.exams[queued.exam];
+        if let Some(kept) = &exam.cases[queued.slot].other_arm {
+            played.warnings.extend(kept.other_model_than(&played.report));
+            if queued.purpose == Purpose::Baseline {
+                let unkept = kept.add(self.run.root, &played.report).err();
+                played.warnings.extend(unkept.map(|error| error.one_line()));
+            }
+        }
         for warning in &played.warnings {
             // What an agent cannot do is said once, and not for each subject.
             let is_about_the_agent = warning.starts_with(&format!("{} ", exam.agent));
@@ -181,23 +211,15 @@ impl<'a> Dispatcher<'a> {
             self.warn_once(subject + warning);
         }
         let Some(results) = &mut self.results[queued.exam] else { return Ok(()) };
-        results.outstanding -= 1;
-        results.add(queued.slot, queued.in_baseline, played.report);
-        let so_far = results.played(queued.slot);
-        if !queued.in_baseline && so_far >= results.exam.cases[queued.slot].1 {
-            if self.stopped.is_none()
-                && results.wants_confirming(queued.slot, self.run.config.run.confirm as usize)
-            {
-                results.outstanding += 1;
-                self.queue.push_front(QueuedTrial { number: so_far + 1, ..queued });
-            } else if !results.must_wait() {
-                let report =
-                    results.report(queued.slot, self.plan.any_agent, self.stopped.as_ref());
-                (self.emit)(Event::ScenarioFinished(report));
-            }
+        results.add(queued.slot, queued.purpose, played.report);
+        // Who names a number of trials, or compares two arms, wants the counts and not just the outcome.
+        let plays_on = self.plan.has_own_count || exam.candidate.baseline.is_some();
+        let stops = results.is_settled(queued.slot) && !plays_on;
+        if self.strike_off(queued, stops) {
+            self.confirm_or_report(queued);
         }
-        let (failed, done) = (results.outcome.is_red(), results.outstanding == 0);
-        if done {
+        let failed = self.results[queued.exam].as_ref().is_some_and(|it| it.outcome.is_red());
+        if self.outstanding[queued.exam].is_empty() {
             self.finish_exam(queued.exam)?;
         }
         if self.options.fail_fast && (failed || self.outcome.is_red()) && self.stopped.is_none() {
@@ -205,6 +227,32 @@ impl<'a> Dispatcher<'a> {
                 Some((Cause::NotRun, "a scenario failed, and --fail-fast was given".to_owned()));
         }
         Ok(())
+    }
+
+    /// Counts a trial as done and, `with_the_rest`, those of its scenario that have not started.
+    /// Returns whether the scenario has none left.
+    fn strike_off(&mut self, done: QueuedTrial, with_the_rest: bool) -> bool {
+        let outstanding = &mut self.outstanding[done.exam];
+        let mut left = outstanding.remove(&done.slot).unwrap_or(1) - 1;
+        if with_the_rest && left > 0 {
+            let before = self.queue.len();
+            self.queue.retain(|trial| (trial.exam, trial.slot) != (done.exam, done.slot));
+            left -= before - self.queue.len();
+        }
+        outstanding.extend((left > 0).then_some((done.slot, left)));
+        left == 0
+    }
+
+    fn confirm_or_report(&mut self, last: QueuedTrial) {
+        let Some(results) = &mut self.results[last.exam] else { return };
+        let confirm = self.run.config.run.confirm as usize;
+        if self.stopped.is_none() && results.wants_confirming(last.slot, confirm) {
+            let number = results.played(last.slot) + 1;
+            self.put_first(QueuedTrial { number, purpose: Purpose::Confirm, ..last });
+        } else if !results.must_wait() {
+            let report = results.report(last.slot, self.plan, self.stopped.as_ref());
+            (self.emit)(Event::ScenarioFinished(report));
+        }
     }
 
     fn account_for(&mut self, TrialResult { report, fatal, .. }: &TrialResult) {
@@ -261,7 +309,7 @@ impl<'a> Dispatcher<'a> {
         let receipt = record.map(|record| run.project.record(&record)).transpose()?;
         for slot in results.unreported() {
             let stopped = self.locked_out.get(&*results.exam.agent).or(self.stopped.as_ref());
-            let report = results.report(slot, self.plan.any_agent, stopped);
+            let report = results.report(slot, self.plan, stopped);
             (self.emit)(Event::ScenarioFinished(report));
         }
         self.outcome = self.outcome.max(results.outcome);

@@ -1,5 +1,6 @@
 //! Runs exams, and tells a listener what happens.
 
+mod arm;
 mod caches;
 pub mod calibration;
 mod dispatch;
@@ -145,6 +146,7 @@ pub async fn run(
         exams: plan.exams.len(),
         scenarios: plan.scenarios(),
         trials: plan.trials(),
+        kept: plan.kept_trials(),
     }));
     warnings.into_iter().for_each(|message| emit(Event::Warning { message }));
     dispatch::run(&run, plan, options, &mut emit).await

@@ -1,13 +1,19 @@
 //! What a run will do, worked out before anything is spent.
 
 use std::cell::OnceCell;
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use super::Selection;
+use super::arm::{Arm, KeptTrials};
 use crate::judge::WithheldText;
 use crate::model::exam::Scenario;
-use crate::rules::history::History;
+use crate::model::record::Outcome;
+use crate::project::Project;
+use crate::rules::history::{self, Demand, History};
 use crate::rules::standing::Policy;
+use crate::rules::standing::skips::Skip;
 use crate::store::ledger::Ledger;
 use crate::subject::{Case, Files, Named, Snapshot, plugin};
 
@@ -24,15 +30,26 @@ pub struct SubjectVersion<'a> {
     pub named: &'a Named,
 }
 
+impl Baseline {
+    pub fn version(&self) -> Option<SubjectVersion<'_>> {
+        match self {
+            Self::Nothing => None,
+            Self::Old(old) => Some(SubjectVersion::of(old)),
+        }
+    }
+}
+
 impl<'a> SubjectVersion<'a> {
     pub fn of(snapshot: &'a Snapshot) -> Self {
         Self { files: &snapshot.files, named: &snapshot.named }
     }
 
     pub fn is_the_same_as(self, other: Self) -> bool {
-        let digests =
-            |it: Self| [it.files, &it.named.files].map(|it| plugin::without_labels(it).digest());
-        digests(self) == digests(other)
+        self.digests() == other.digests()
+    }
+
+    pub fn digests(self) -> [String; 2] {
+        [self.files, &self.named.files].map(|files| plugin::without_labels(files).digest())
     }
 
     /// Its instructions, shared ones included.
@@ -56,8 +73,20 @@ pub struct PlannedExam {
     pub candidate: Rc<PlannedSubject>,
     pub agent: String,
     pub history: History,
-    /// The index of each chosen case, and how many trials it gets.
-    pub cases: Vec<(usize, usize)>,
+    /// Those that were chosen.
+    pub cases: Vec<PlannedCase>,
+}
+
+#[derive(Default)]
+pub struct PlannedCase {
+    /// Among the snapshot's cases.
+    pub index: usize,
+    /// 0 where receipts stand for it, or it cannot be played.
+    pub trials: usize,
+    /// It is red, or has no result and was red when it last had one.
+    pub failed_last: bool,
+    /// In a run `--against` something.
+    pub other_arm: Option<KeptTrials>,
 }
 
 #[derive(Default)]
@@ -65,6 +94,10 @@ pub struct RunPlan {
     pub exams: Vec<PlannedExam>,
     /// Any agent's receipts stand for this one's, since nobody named an agent.
     pub any_agent: bool,
+    /// The user has said how many trials to play, in place of the exams.
+    pub has_own_count: bool,
+    /// The scenarios that were chosen, and are left out for their `skip`.
+    pub skips: Vec<Skip>,
     /// To be said before the trials.
     pub warnings: Vec<String>,
 }
@@ -92,29 +125,36 @@ impl RunPlan {
     ) {
         let candidate = Rc::new(candidate);
         let snapshot = &candidate.snapshot;
-        let history = policy.history(&snapshot.requirements(), ledger.of(&snapshot.subject.path));
+        let (path, records) = (&snapshot.subject.path, ledger.of(&snapshot.subject.path));
+        let history = policy.history(&snapshot.requirements(), records);
+        let chosen = || snapshot.cases.iter().enumerate().filter(|(_, case)| selection.takes(case));
+        self.skips.extend(chosen().filter_map(|(_, case)| Skip::of(path, &case.demand, records)));
         for agent in agents {
-            let trials = |case: &Case| {
-                let whose = (!self.any_agent).then_some(agent.as_str());
-                let tally = history.tally(&case.demand, whose);
-                match tally.outcome {
+            let whose = (!self.any_agent).then_some(agent.as_str());
+            let last_failures = history::last_failures(records, whose);
+            let plan = |(index, case): (usize, &Case)| {
+                let demand = &case.demand;
+                let outcome = history.tally(demand, whose).outcome;
+                let trials = match outcome {
                     _ if case.obstacle().is_some() => 0,
-                    _ if !selection.pending => case.demand.trials,
+                    _ if !selection.pending => demand.trials,
                     // The cure for a miss may have been an edit to a sibling.
-                    Some(red) if red.is_red() && history.was_among_others(&case.demand, whose) => {
-                        case.demand.trials
+                    Some(red) if red.is_red() && history.was_among_others(demand, whose) => {
+                        demand.trials
                     }
                     Some(_) => 0,
-                    None => case
-                        .demand
-                        .trials
-                        .saturating_sub(history.tally(&case.demand, Some(agent)).counted)
-                        .max(1),
+                    None => lacking(&history, demand, agent).max(1),
+                };
+                PlannedCase {
+                    index,
+                    trials: selection.trials.filter(|_| trials > 0).unwrap_or(trials),
+                    failed_last: outcome
+                        .map_or(last_failures.contains(&*demand.id), Outcome::is_red),
+                    other_arm: None,
                 }
             };
-            let chosen =
-                snapshot.cases.iter().enumerate().filter(|(_, case)| selection.takes(case));
-            let cases: Vec<_> = chosen.map(|(index, case)| (index, trials(case))).collect();
+            let played = chosen().filter(|(_, case)| case.demand.skip.is_none());
+            let cases: Vec<_> = played.map(plan).collect();
             // An exam with no scenario stays in, to be reported as not wired up.
             if !cases.is_empty() || (snapshot.cases.is_empty() && !selection.narrows()) {
                 let (candidate, agent, history) =
@@ -124,17 +164,39 @@ impl RunPlan {
         }
     }
 
+    /// Gives each scenario that is compared its other arm. With `fresh`, nothing of that is kept.
+    pub(super) fn add_other_arms(&mut self, project: &Project, judge: Option<&str>, fresh: bool) {
+        for PlannedExam { candidate, agent, cases, .. } in &mut self.exams {
+            let (snapshot, Some((_, baseline))) = (&candidate.snapshot, &candidate.baseline) else {
+                continue;
+            };
+            let arm = Arm::new(project, snapshot, baseline.version(), agent, judge);
+            for planned in cases.iter_mut().filter(|planned| planned.trials > 0) {
+                let kept = planned.other_arm.insert(arm.kept(&snapshot.cases[planned.index]));
+                kept.trials.retain(|_| !fresh);
+            }
+        }
+    }
+
     pub fn scenarios(&self) -> usize {
         self.exams.iter().map(|exam| exam.cases.len()).sum()
     }
 
-    /// Without the trials that confirm a failure.
+    /// In both arms, and without the trials that confirm a failure.
     pub fn trials(&self) -> usize {
-        let arms = |exam: &PlannedExam| 1 + usize::from(exam.candidate.baseline.is_some());
-        self.exams
-            .iter()
-            .map(|exam| exam.to_play().map(|(_, trials)| trials).sum::<usize>() * arms(exam))
-            .sum()
+        self.exams.iter().flat_map(PlannedExam::agent_runs).map(|(_, runs)| runs).sum()
+    }
+
+    pub fn kept_trials(&self) -> usize {
+        self.exams.iter().flat_map(|exam| &exam.cases).map(PlannedCase::kept_trials).sum()
+    }
+
+    /// The subjects that will still lack a result if every trial passes.
+    pub fn left_pending(&self) -> Vec<&str> {
+        let short = self.exams.iter().filter(|exam| !exam.will_cover(self.any_agent));
+        let mut subjects: Vec<_> = short.map(PlannedExam::subject).collect();
+        subjects.dedup();
+        subjects
     }
 
     pub fn needs_judge(&self) -> bool {
@@ -156,11 +218,48 @@ impl PlannedExam {
     }
 
     pub fn case(&self, slot: usize) -> &Case {
-        &self.candidate.snapshot.cases[self.cases[slot].0]
+        &self.candidate.snapshot.cases[self.cases[slot].index]
     }
 
+    /// Each case with its trials of the subject as it is.
     pub fn to_play(&self) -> impl Iterator<Item = (&Case, usize)> {
-        let cases = self.cases.iter().filter(|(_, trials)| *trials > 0);
-        cases.map(|(index, trials)| (&self.candidate.snapshot.cases[*index], *trials))
+        let cases = self.cases.iter().filter(|planned| planned.trials > 0);
+        cases.map(|planned| (&self.candidate.snapshot.cases[planned.index], planned.trials))
     }
+
+    /// The same, with the trials of the other arm that must be played too.
+    pub fn agent_runs(&self) -> impl Iterator<Item = (&Case, usize)> {
+        let cases = self.cases.iter().filter(|planned| planned.trials > 0);
+        cases.map(|planned| {
+            let runs = planned.trials + planned.baseline_numbers().count();
+            (&self.candidate.snapshot.cases[planned.index], runs)
+        })
+    }
+
+    fn will_cover(&self, any_agent: bool) -> bool {
+        let planned: HashMap<_, _> = self.cases.iter().map(|it| (it.index, it.trials)).collect();
+        let whose = (!any_agent).then_some(self.agent.as_str());
+        self.candidate.snapshot.cases.iter().enumerate().all(|(index, Case { demand, .. })| {
+            let trials = planned.get(&index).copied().unwrap_or_default();
+            demand.skip.is_some()
+                || self.history.tally(demand, whose).outcome.is_some()
+                || trials >= lacking(&self.history, demand, &self.agent)
+        })
+    }
+}
+
+impl PlannedCase {
+    /// Those of the other arm's trials that must be played.
+    pub fn baseline_numbers(&self) -> RangeInclusive<usize> {
+        self.kept_trials() + 1..=self.other_arm.as_ref().map_or(0, |_| self.trials)
+    }
+
+    fn kept_trials(&self) -> usize {
+        self.other_arm.as_ref().map_or(0, |kept| kept.trials.len().min(self.trials))
+    }
+}
+
+/// How many more trials the exam asks of this agent.
+fn lacking(history: &History, demand: &Demand, agent: &str) -> usize {
+    demand.trials.saturating_sub(history.tally(demand, Some(agent)).counted)
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 use super::grading::INVOKE_CRITERION;
-use super::plan::{Baseline, PlannedExam, SubjectVersion};
+use super::plan::{Baseline, PlannedExam, RunPlan, SubjectVersion};
 use crate::model::event::{
     Comparison, CriterionShift, ScenarioReport, Shift, TrialReport, Triggers,
 };
@@ -17,19 +17,33 @@ use crate::rules::history::History;
 use crate::rules::stats;
 use crate::subject::{Kind, Surroundings};
 
+/// For someone who edited the body to cure a wrong pick.
+const ONLY_THE_OFFER: &str =
+    "nothing that decides the pick has changed since it was red; edit the description";
+
 pub struct ExamResults<'a> {
     pub exam: &'a PlannedExam,
     history: History,
     run: usize,
     rows: Vec<ScenarioTrials>,
-    /// Trials that are queued or running, in both arms.
-    pub outstanding: usize,
     pub outcome: Outcome,
     picked_instead: BTreeMap<String, usize>,
 }
 
+/// Why a trial is played.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Counted,
+    /// After a failure, to tell failed from flaky.
+    Confirm,
+    /// In the arm without the subject, or with its old version.
+    Baseline,
+}
+
 #[derive(Default)]
 struct ScenarioTrials {
+    /// How many trials had been played when a failure put the pass rate out of reach.
+    settled_after: Option<usize>,
     /// Handed on with the scenario's report.
     reports: Vec<TrialReport>,
     records: Vec<TrialRecord>,
@@ -44,12 +58,12 @@ impl<'a> ExamResults<'a> {
         let rows = exam.cases.iter().map(|_| ScenarioTrials::default()).collect();
         let outcome = if exam.cases.is_empty() { Outcome::Invalid } else { Outcome::Pass };
         let (run, picked_instead) = (history.begin_run(), BTreeMap::new());
-        Self { exam, run, history, rows, outstanding: 0, outcome, picked_instead }
+        Self { exam, run, history, rows, outcome, picked_instead }
     }
 
-    pub fn add(&mut self, slot: usize, in_baseline: bool, mut report: TrialReport) {
+    pub fn add(&mut self, slot: usize, purpose: Purpose, mut report: TrialReport) {
         let case = self.exam.case(slot);
-        report.confirm = !in_baseline && self.rows[slot].records.len() >= self.exam.cases[slot].1;
+        report.confirm = purpose == Purpose::Confirm;
         let criteria: BTreeMap<_, _> = case.scenario.numbered_criteria().collect();
         let digest_of = |id: &str| criteria.get(id).map(|it| it.digest()).unwrap_or_default();
         let verdicts = report.criteria.iter().map(|criterion| VerdictRecord {
@@ -73,7 +87,7 @@ impl<'a> ExamResults<'a> {
             verdicts: verdicts.collect(),
         };
         let row = &mut self.rows[slot];
-        if in_baseline {
+        if purpose == Purpose::Baseline {
             row.baseline.push(record);
             row.baseline_reports.push(report);
         } else {
@@ -85,6 +99,11 @@ impl<'a> ExamResults<'a> {
             }
             row.records.push(record);
             row.reports.push(report);
+            if outcome == Outcome::Fail && row.settled_after.is_none() {
+                let to_come = self.exam.cases[slot].trials.saturating_sub(row.records.len());
+                let is_lost = self.history.is_out_of_reach(&case.demand, &self.exam.agent, to_come);
+                row.settled_after = is_lost.then_some(row.records.len());
+            }
         }
     }
 
@@ -92,14 +111,19 @@ impl<'a> ExamResults<'a> {
         self.rows[slot].records.len()
     }
 
+    /// Whether it is red, however its remaining trials go.
+    pub fn is_settled(&self, slot: usize) -> bool {
+        self.rows[slot].settled_after.is_some()
+    }
+
     /// Whether another trial could still show that a failure is flaky.
     pub fn wants_confirming(&self, slot: usize, confirm: usize) -> bool {
-        let records = &self.rows[slot].records;
+        let ScenarioTrials { records, settled_after, .. } = &self.rows[slot];
         let tally = self.history.tally(&self.exam.case(slot).demand, Some(&self.exam.agent));
         let just_failed = records.last().is_some_and(|last| last.outcome == Outcome::Fail);
         tally.outcome == Some(Outcome::Fail)
             && just_failed
-            && records.len() < self.exam.cases[slot].1 + confirm
+            && settled_after.is_some_and(|played| records.len() < played + confirm)
     }
 
     /// A pass that completes the recovery from an all-red run is known only at the exam's end.
@@ -115,22 +139,26 @@ impl<'a> ExamResults<'a> {
     pub fn report(
         &mut self,
         slot: usize,
-        any_agent: bool,
+        plan: &RunPlan,
         stopped: Option<&(Cause, String)>,
     ) -> ScenarioReport {
-        let (case, planned) = (self.exam.case(slot), self.exam.cases[slot].1);
-        let agent = (planned > 0 || !any_agent).then_some(self.exam.agent.as_str());
-        let tally = self.history.tally(&case.demand, agent);
+        let (case, planned) = (self.exam.case(slot), self.exam.cases[slot].trials);
+        let records = self.rows[slot].records.iter();
+        let valid = records.filter(|trial| trial.outcome != Outcome::Invalid).count();
+        let agent = (planned > 0 || !plan.any_agent).then_some(self.exam.agent.as_str());
+        let mut tally = self.history.tally(&case.demand, agent);
+        if plan.has_own_count && tally.outcome.is_none() && valid >= planned {
+            // A run that was told to play fewer trials is held to those. It covers nothing.
+            tally = self.history.tally(&case.demand.with_trials(tally.counted), agent);
+        }
         self.rows[slot].reported = true;
         let trials = std::mem::take(&mut self.rows[slot].reports);
         let with = |outcome: Outcome| trials.iter().find(|trial| trial.outcome == outcome);
         let learnt = with(Outcome::Pass).or(with(Outcome::Fail)).is_some();
-        let complete =
-            trials.iter().filter(|trial| trial.outcome != Outcome::Invalid).count() >= planned;
         // An outage is never reported as the red, or the green, of an earlier run.
         let outcome = tally
             .outcome
-            .filter(|outcome| complete || (learnt && outcome.is_red()))
+            .filter(|outcome| valid >= planned || (learnt && outcome.is_red()))
             .unwrap_or(Outcome::Invalid);
         let telling = match outcome {
             Outcome::Invalid | Outcome::Pass => with(outcome),
@@ -144,6 +172,9 @@ impl<'a> ExamResults<'a> {
                 Some(stopped.map_or(Cause::NotRun, |(cause, _)| *cause)),
                 stopped.map(|(_, why)| why.clone()),
             ),
+            (red, None) if red.is_red() && case.demand.whole_digest.is_some() => {
+                (None, Some(ONLY_THE_OFFER.to_owned()))
+            }
             _ => (
                 telling.and_then(|trial| trial.cause),
                 telling.and_then(|trial| trial.detail.clone()),
@@ -155,7 +186,7 @@ impl<'a> ExamResults<'a> {
             agent: self.exam.agent.clone(),
             id: case.demand.id.clone(),
             digest: case.demand.digest.clone(),
-            position: self.exam.cases[slot].0,
+            position: self.exam.cases[slot].index,
             invoke: case.scenario.invoke,
             outcome,
             cause: cause.filter(|_| outcome == Outcome::Invalid),
@@ -190,8 +221,8 @@ impl<'a> ExamResults<'a> {
             .collect();
         self.history.end_run(self.run, &scenarios);
         let snapshot = &self.exam.candidate.snapshot;
-        let outcomes =
-            snapshot.cases.iter().map(|case| self.history.tally(&case.demand, None).outcome);
+        let asked = snapshot.cases.iter().filter(|case| case.demand.skip.is_none());
+        let outcomes = asked.map(|case| self.history.tally(&case.demand, None).outcome);
         let had_siblings =
             scenarios.iter().flat_map(|it| &it.trials).any(|it| it.siblings.is_some());
         let parts = around.filter(|_| had_siblings).into_iter().flat_map(|around| &around.parts);

@@ -7,6 +7,7 @@ use super::Shard;
 use super::plan::{Baseline, PlannedSubject, RunPlan};
 use crate::agent;
 use crate::error::{Error, Result};
+use crate::judge::Judge;
 use crate::past::Past;
 use crate::process::Env;
 use crate::project::Project;
@@ -23,6 +24,10 @@ pub struct Selection<'a> {
     pub due: Option<BTreeSet<String>>,
     /// Only the trials that no receipt has.
     pub pending: bool,
+    /// Only the scenarios that failed last time.
+    pub failed: bool,
+    /// For each scenario that is played, in place of the exam's number.
+    pub trials: Option<usize>,
     pub scenarios: &'a [String],
     pub tags: &'a [String],
     pub shard: Option<Shard>,
@@ -30,6 +35,8 @@ pub struct Selection<'a> {
     pub agents: &'a [String],
     /// `none`, or the commit whose version of each subject is played too.
     pub against: Option<&'a str>,
+    /// Plays that arm even where it is kept.
+    pub fresh: bool,
 }
 
 pub struct Selected {
@@ -61,7 +68,8 @@ impl Selection<'_> {
         let names = agents.clone().unwrap_or_else(|_| vec!["none".to_owned()]);
         let old = self.old_commit(project)?;
         let any_agent = self.agents.is_empty() && project.config.agent.names.is_empty();
-        let mut plan = RunPlan { any_agent, ..RunPlan::default() };
+        let has_own_count = self.trials.is_some();
+        let mut plan = RunPlan { any_agent, has_own_count, ..RunPlan::default() };
         let mut offered = Offered::default();
         for subject in subjects {
             // The gate's own command must not start a hundred cases that the gate does not ask for.
@@ -90,6 +98,20 @@ impl Selection<'_> {
         if let Some(shard) = self.shard {
             shard.narrow(&mut plan, &project.inventory);
             plan.exams.retain(|exam| self.is_due(exam.subject()));
+        }
+        if self.failed {
+            plan.exams.iter_mut().for_each(|exam| exam.cases.retain(|case| case.failed_last));
+            plan.exams.retain(|exam| !exam.cases.is_empty());
+        }
+        if self.against.is_some() {
+            let is_asked = plan.needs_judge() || plan.needs_user();
+            // The run itself reports a judge that is missing.
+            let judge = is_asked.then(|| Judge::beside(&names, &project.config, env).ok());
+            plan.add_other_arms(
+                project,
+                judge.flatten().map(|it| it.title()).as_deref(),
+                self.fresh,
+            );
         }
         Ok(Selected { plan, broken: errors.iter().map(Error::one_line).collect(), agents })
     }
@@ -175,7 +197,7 @@ impl Offered {
                 )));
             }
         }
-        if selection.narrows() && plan.exams.is_empty() {
+        if selection.narrows() && plan.exams.is_empty() && plan.skips.is_empty() {
             return Err(Error::new("no scenario has both that id and that tag")
                 .hint("leave out --scenario or --tag"));
         }

@@ -35,8 +35,8 @@ impl Shard {
             }
             let gated = inventory.get(exam.subject()).map_or(&[][..], |subject| &subject.exams);
             let cases = &exam.candidate.snapshot.cases;
-            exam.cases.retain(|(case, _)| {
-                let gates = gated.iter().any(|file| file.path == cases[*case].exam.path);
+            exam.cases.retain(|planned| {
+                let gates = gated.iter().any(|file| file.path == cases[planned.index].exam.path);
                 self.takes_next(&mut counters, gates)
             });
             !exam.cases.is_empty()

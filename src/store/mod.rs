@@ -1,5 +1,6 @@
 //! The only writer of records and state. Every file appears whole or not at all.
 
+pub mod arms;
 pub mod copies;
 pub mod kept;
 pub mod ledger;

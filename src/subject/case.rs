@@ -20,6 +20,8 @@ pub struct Case {
     pub fixture: Arc<Fixture>,
     /// The digest of each program that its commands run, by the path written in the exam.
     pub programs: BTreeMap<String, String>,
+    /// The digest of the other files that those may read.
+    pub(super) companions: Option<String>,
     /// `[run] max_turns`.
     pub usual_turns: u32,
 }

@@ -11,6 +11,7 @@ mod identify;
 pub mod marker;
 mod materials;
 mod named;
+mod offer;
 pub mod plugin;
 mod sight;
 mod snapshot;

@@ -12,7 +12,7 @@ use super::companions::{self, Companions};
 use super::files::{Files, Ignored, Leave, Reader};
 use super::materials::{self, Materials};
 use super::plugin::{self, Plugin};
-use super::{Kind, Named, Subject, identify, surroundings};
+use super::{Kind, Named, Subject, identify, offer, surroundings};
 use crate::config::Config;
 use crate::digest::{self, Digest};
 use crate::error::{Error, Result};
@@ -134,8 +134,12 @@ impl Snapshot {
         demands.sort_by_key(|demand| &demand.id);
         let mut fingerprint = Digest::default();
         fingerprint.part(&self.content);
-        for Demand { digest, trials, pass_rate, tags, .. } in demands {
-            fingerprint.part(digest).part(format!("{trials} {pass_rate} {}", tags.join(" ")));
+        for demand @ Demand { trials, pass_rate, tags, skip, .. } in demands {
+            fingerprint.part(demand.whole_digest.as_ref().unwrap_or(&demand.digest));
+            fingerprint.part(format!("{trials} {pass_rate} {}", tags.join(" ")));
+            if let Some(reason) = skip {
+                fingerprint.part(format!("skip {reason}"));
+            }
         }
         Requirements {
             version: Version {
@@ -146,6 +150,18 @@ impl Snapshot {
             demands: self.cases.iter().map(|case| case.demand.clone()).collect(),
             modified: self.modified.values().copied().max().unwrap_or_default(),
         }
+    }
+
+    /// Of what a case asks, whichever version of the subject it is played with.
+    pub fn digest_for_any_version(&self, case: &Case) -> String {
+        // A command that uses the exam's folder reads the subject's files as they are today.
+        let read = materials::programs_run_by(&case.scenario).map(|_| {
+            let mut files = self.files.clone();
+            files.0.remove(self.subject.file_name());
+            [files.digest(), self.named.files.digest()]
+        });
+        let around = digest::of_json(&(read, &case.companions));
+        scenario_digest(&around, &case.scenario, &case.fixture, &case.programs)
     }
 
     /// Ungated files count too, so that the content is the same whichever exams are run.
@@ -238,6 +254,8 @@ impl Snapshot {
         let taken: HashSet<_> = self.cases.iter().map(|case| case.demand.id.clone()).collect();
         let mut materials = Materials::new(reader, &source.folder);
         let (trials, pass_rate) = (exam.trials, exam.pass_rate);
+        let has_triggers = exam.scenarios.iter().any(offer::decides);
+        let offer = has_triggers.then(|| self.offer_digest()).flatten();
         for (index, scenario) in exam.into_scenarios().enumerate() {
             let placed = |error: Error| {
                 error.at(
@@ -254,11 +272,14 @@ impl Snapshot {
             let fixture = materials.fixture(scenario.fixture.as_deref()).map_err(placed)?;
             let fixture = materials.attach(&scenario, fixture, &root.path(&source.path));
             let programs = materials.programs(&scenario, &fixture).map_err(placed)?;
-            let beside = self.companions.digest_for(root, &self.subject, &source.folder, &scenario);
+            let companions =
+                self.companions.digest_for(root, &self.subject, &source.folder, &scenario);
             // They go under a name that no program can have.
             let mut hashed = programs.clone();
-            hashed.extend(beside.map(|digest| ("\0companions".to_owned(), digest)));
-            let digest = scenario_digest(&self.content, &scenario, &fixture, &hashed);
+            hashed.extend(companions.clone().map(|digest| ("\0companions".to_owned(), digest)));
+            let whole = scenario_digest(&self.content, &scenario, &fixture, &hashed);
+            let offer = offer.as_ref().filter(|_| offer::decides(&scenario));
+            let narrow = offer.map(|offer| scenario_digest(offer, &scenario, &fixture, &hashed));
             let former = scenario.former.as_deref().map(|former| {
                 let former = Scenario { id: scenario.id.clone(), ..former.clone() };
                 let fixture = materials.attach(&former, Arc::default(), &root.path(&source.path));
@@ -266,8 +287,11 @@ impl Snapshot {
             });
             let demand = Demand {
                 id: scenario.id.to_string(),
-                former: former.into_iter().filter(|former| *former != digest).collect(),
-                digest,
+                former: former.into_iter().filter(|former| *former != whole).collect(),
+                whole_digest: narrow.is_some().then(|| whole.clone()),
+                digest: narrow.unwrap_or(whole),
+                ends_at_the_pick: scenario.only_asks_for_the_pick(),
+                skip: scenario.skip.as_ref().map(ToString::to_string),
                 obstacle: obstacle(&source.path, &scenario, &fixture),
                 trials: trials.unwrap_or(config.run.trials).get(),
                 pass_rate: pass_rate.map_or(1.0, |rate| rate.get()),
@@ -275,7 +299,15 @@ impl Snapshot {
                 siblings: None,
             };
             let (exam, usual_turns) = (source.clone(), config.run.max_turns);
-            self.cases.push(Case { scenario, demand, exam, fixture, programs, usual_turns });
+            self.cases.push(Case {
+                scenario,
+                demand,
+                exam,
+                fixture,
+                programs,
+                companions,
+                usual_turns,
+            });
         }
         Ok(())
     }
@@ -298,6 +330,7 @@ fn scenario_digest(
         from: None,
         incident: None,
         note: None,
+        skip: None,
         tags: Vec::new(),
         fixture: None,
         // Running out of time is no result.

@@ -62,6 +62,7 @@ fn add_scenario(terms: &mut Terms, case: &Case, narrowing: &[String]) {
     // Every key is named, so that a new one does not compile until it has a rule.
     let Scenario {
         id,
+        skip,
         tags,
         prompt,
         follow_ups,
@@ -109,6 +110,9 @@ fn add_scenario(terms: &mut Terms, case: &Case, narrowing: &[String]) {
         let rule = if narrowing.is_empty() { Rule::Keep } else { Rule::Shadow };
         let value = "asked for while no scenario has a tag from `[gate] tags`";
         add_part(ScenarioPart::AtTheStop, value.into(), rule);
+    }
+    if let Some(reason) = skip {
+        add_part(ScenarioPart::Skip, reason.to_string(), Rule::Exemption);
     }
     let mut add =
         |name: &str, value, rule| add_part(ScenarioPart::Field(name.to_owned()), value, rule);

@@ -22,4 +22,5 @@ mod show;
 mod stored_formats;
 mod subjects;
 mod team;
+mod unneeded;
 mod verdicts;

@@ -92,3 +92,15 @@ fn a_session_that_was_open_is_still_refused_for_its_own_edit_and_no_other() {
         assert!(c.is_refused().contains("criterion hello"), "{sample}");
     }
 }
+
+#[test]
+fn version_1_receipts_of_triggers_count_for_their_content_and_with_later_trials() {
+    let project = stored("1-triggers");
+    project.skillexam(&["prune"]).exits(0).says("Removed 0");
+    let states = || ["passed", "failed"].map(|name| project.state_of(&format!("skills/{name}")));
+    assert_eq!(states(), ["passed", "failed"]);
+    project.write("agent.sh", r#"echo '{"type":"skill","name":"failed"}'"#);
+    project.skillexam(&["run", "failed"]).exits(1);
+    project.append("skills/passed/SKILL.md", "Be warm.\n");
+    assert_eq!(states(), ["pending", "flaky"]);
+}

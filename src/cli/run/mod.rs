@@ -1,5 +1,6 @@
 mod dry_run;
 mod play;
+mod warnings;
 
 use std::path::PathBuf;
 
@@ -10,7 +11,6 @@ use super::{Context, Exit};
 use crate::error::{Error, Result};
 use crate::model::record::Outcome;
 use crate::project::Project;
-use crate::report::advice;
 use crate::report::json::RunSummary;
 use crate::runner::{Options, RunPlan, Selected, Selection, Shard};
 use crate::{config, gate, lint};
@@ -19,6 +19,7 @@ use crate::{config, gate, lint};
 #[derive(clap::Args, Default)]
 #[command(
     after_help = "Examples:\n  skillexam run --pending\n  skillexam run save-state --scenario keeps-the-plan\n  \
+    skillexam run --failed --trials 1\n  \
     skillexam run save-state --against HEAD\n  \
     skillexam run --since origin/main --shard 1/4 --report junit=exams.xml --report html"
 )]
@@ -29,6 +30,9 @@ pub struct Args {
     /// Run only what has no result for its present content
     #[arg(long)]
     pending: bool,
+    /// Run only the scenarios that failed last time
+    #[arg(long)]
+    failed: bool,
     /// Run the exams of what has changed since this commit or branch
     #[arg(long, value_name = "REF")]
     since: Option<String>,
@@ -44,9 +48,18 @@ pub struct Args {
     /// Use this agent instead of the settings'; may be repeated
     #[arg(long, value_name = "AGENT")]
     agent: Vec<String>,
+    /// Have the agent use this model instead of the settings'
+    #[arg(long, value_name = "MODEL", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    model: Option<String>,
+    /// Play each scenario this often. Fewer trials than its exam asks for do not cover it
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1000))]
+    trials: Option<u32>,
     /// Also run without the subject (`none`), or with its version at a commit, and compare
     #[arg(long, value_name = "none|REF", conflicts_with = "pending")]
     against: Option<String>,
+    /// Play the other arm of --against again, even if an earlier run's is kept
+    #[arg(long, requires = "against")]
+    fresh: bool,
     /// How many trials run at once
     #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=256))]
     jobs: Option<u32>,
@@ -72,6 +85,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let mut project = context.project()?;
     project.runs_apart = args.receipts.as_ref().map(|dir| context.env.cwd.join(dir));
     project.config.run.jobs = args.jobs.unwrap_or(project.config.run.jobs);
+    project.config.chosen_model.clone_from(&args.model);
     args.agent.iter().try_for_each(|name| config::check_agent_name(name))?;
     if args.report.iter().any(Request::is_for_stdout) {
         return Err(Error::new("`run` prints its progress on stdout, so a report cannot go there")
@@ -88,6 +102,8 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let mut summary = RunSummary::default();
     let mut exit = if plan.exams.is_empty() {
         summary.outcome = Outcome::Pass;
+        plan.warnings.iter().for_each(|warning| context.ui.warn(warning));
+        summary.warnings.clone_from(&plan.warnings);
         if !broken {
             say_nothing_ran(args, context, &project);
         }
@@ -111,6 +127,11 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         crate::track::note_results(&project.root);
         played?
     };
+    let rest = if args.failed || args.trials.is_some() { plan.left_pending() } else { Vec::new() };
+    if exit == Exit::Success && !rest.is_empty() {
+        let command = context.commands(&project.root).on("run --pending", &rest);
+        context.ui.next("That was not the whole exam. To play the rest", command);
+    }
     summary.note_broken(broken_exams);
     if let Err(error) = reports.write(context, &project, &mut summary) {
         context.ui.error(&error);
@@ -129,21 +150,34 @@ fn plan(args: &Args, context: &Context, project: &Project) -> Result<(RunPlan, V
         since: args.since.as_deref(),
         due: only_pending.then(|| gate::status::due(project, &ledger, &args.agent)).transpose()?,
         pending: args.pending,
+        failed: args.failed,
+        trials: args.trials.map(|trials| trials as usize),
         scenarios: &args.scenario,
         tags: &args.tag,
         shard: args.shard,
         agents: &args.agent,
         against: args.against.as_deref(),
+        fresh: args.fresh,
     };
     let (policy, report) = (project.policy(), |error: &Error| context.ui.error(error));
     let Selected { mut plan, broken, agents } =
         selection.plan(project, &context.env, &ledger, &policy, report)?;
+    let names = agents.as_deref().unwrap_or_default();
+    if args.model.is_some() && names.len() > 1 {
+        return Err(Error::new(format!(
+            "--model is for one agent, and {} play",
+            names.join(" and ")
+        ))
+        .hint(format!("choose one, as with `--agent {}`", names[0])));
+    }
     plan.warnings = lint::before_run(project, &plan);
-    let is_chosen = |name: &&String| agents.as_ref().is_ok_and(|agents| agents.contains(name));
-    plan.warnings.extend(policy.stand_ins.iter().filter(is_chosen).map(|name| {
-        let why = advice::stand_in(name);
-        format!("This run will not open the gate: {why}. Name it in `use`, under [agent].")
-    }));
+    plan.warnings.extend(warnings::of(
+        args,
+        &plan,
+        names,
+        &policy,
+        &context.commands(&project.root),
+    ));
     if plan.trials() > 0 && !args.dry_run {
         agents?;
     }
@@ -159,6 +193,10 @@ fn say_nothing_ran(args: &Args, context: &Context, project: &Project) {
                 Some(since) => format!("gate --since {}", crate::text::shell_word(since)),
                 None => "gate --all".to_owned(),
             }),
+        ),
+        None if args.failed => context.ui.next(
+            "Nothing failed last time. To run what has no result",
+            commands.on("run --pending", &args.targets),
         ),
         None => context
             .ui

@@ -17,7 +17,7 @@ pub use self::criterion::{
 };
 pub use self::mocks::{McpMocks, McpName, McpReply, McpTool, MockReply};
 pub use self::values::{
-    Argv, InnerPath, MaxTurns, Name, PassRate, Pattern, Span, Trials, Variable,
+    Argv, InnerPath, MaxTurns, Name, PassRate, Pattern, Reason, Span, Trials, Variable,
 };
 use crate::defaults::is_default;
 
@@ -70,6 +70,9 @@ pub struct Scenario {
     /// For readers. Neither the agent nor the judge sees it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    /// Why it is not played. A person must accept that, and it is then a debt in the audit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skip: Option<Reason>,
     /// For `run --tag` and `[gate] tags`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<String>,

@@ -47,6 +47,21 @@ text_value!(
     Variable
 );
 
+text_value!(
+    /// Why, in words for a person.
+    Reason
+);
+
+impl TryFrom<String> for Reason {
+    type Error = String;
+    fn try_from(reason: String) -> Result<Self, String> {
+        if reason.trim().is_empty() {
+            return Err("give a reason, or take the key out".to_owned());
+        }
+        Ok(Self(reason))
+    }
+}
+
 impl TryFrom<String> for Variable {
     type Error = String;
     fn try_from(name: String) -> Result<Self, String> {

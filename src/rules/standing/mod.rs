@@ -1,10 +1,13 @@
 //! The gate's decisions, for the stop hook, `status` and `gate` alike.
 
+pub mod skips;
+
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use self::skips::Skip;
 use crate::error::Error;
 use crate::model::record::{Body, Change, Outcome, Receipt, Record, Version};
 use crate::rules::history::{Demand, History};
@@ -81,12 +84,13 @@ pub struct Policy {
 /// What the records say about one version of a subject.
 #[derive(Debug, Clone, Default)]
 pub struct Standing {
-    /// Every scenario that is asked for has a valid result.
+    /// Every scenario that is asked for has a valid result, or a skip that was accepted.
     pub covered: bool,
     /// The ids of the scenarios that have none.
     pub missing: Vec<String>,
     /// For each of those that cannot be played as it is written, why not.
     pub unplayable: Vec<String>,
+    pub skips: Vec<Skip>,
     /// The policy's agents that lack a result.
     pub missing_agents: BTreeSet<String>,
     /// The agents whose trials make up the result.
@@ -94,8 +98,9 @@ pub struct Standing {
     /// The stand-ins that have played it as it is, to no avail.
     pub stand_ins: BTreeSet<String>,
     pub red: Option<Outcome>,
-    /// No trial loaded the subject's body, so nothing examines it.
+    /// No trial went on with the subject's body loaded, so nothing examines it.
     pub unloaded: bool,
+    /// By a waiver, or by accepted skips of every scenario.
     pub waived: bool,
     pub unconfirmed_waiver: bool,
     /// The gate's tags that narrowed what is asked for.
@@ -152,10 +157,18 @@ pub enum Objection {
     Loosened(Change),
 }
 
+impl Requirements {
+    /// How the content digest of each receipt that may count begins.
+    pub fn content_prefix(&self) -> &str {
+        let outlives_edits = self.demands.iter().any(|demand| demand.whole_digest.is_some());
+        if outlives_edits { "" } else { &self.version.content }
+    }
+}
+
 impl Policy {
     pub fn history(&self, requirements: &Requirements, records: &[Record]) -> History {
         let not_before = (self.freshness == Freshness::Time).then_some(requirements.modified);
-        History::new(records, not_before, &self.stand_ins)
+        History::new(&requirements.demands, records, not_before, &self.stand_ins)
     }
 
     /// The record's receipt, if it is one that counts.
@@ -186,9 +199,12 @@ pub fn is_asked_for(demand: &Demand, narrowing: &[String]) -> bool {
 /// `records` are this subject's own, oldest first.
 pub fn assess(requirements: &Requirements, records: &[Record], policy: &Policy) -> Standing {
     let history = policy.history(requirements, records);
-    let tags = tags_in_use(&policy.tags, requirements.demands.iter());
-    let mut standing = Standing::default();
-    for demand in &requirements.demands {
+    let Requirements { version, demands, .. } = requirements;
+    let played = || demands.iter().filter(|demand| demand.skip.is_none());
+    let tags = tags_in_use(&policy.tags, played());
+    let skips = demands.iter().filter_map(|demand| Skip::of(&version.subject, demand, records));
+    let mut standing = Standing { skips: skips.collect(), ..Standing::default() };
+    for demand in played() {
         let outcome = history.tally(demand, None).outcome;
         standing.red = standing.red.max(outcome.filter(|outcome| outcome.is_red()));
         standing.agents.extend(history.agents(demand).into_iter().map(str::to_owned));
@@ -201,9 +217,13 @@ pub fn assess(requirements: &Requirements, records: &[Record], policy: &Policy) 
             standing.missing_agents.extend(lacking);
         }
     }
-    standing.covered = !requirements.demands.is_empty() && standing.missing.is_empty();
+    if standing.missing.is_empty() && standing.unaccepted_skips().next().is_none() {
+        // An exam with nothing left to play has not been passed.
+        standing.covered = played().next().is_some();
+        standing.waived = !standing.covered && !demands.is_empty();
+    }
     standing.tags = tags;
-    standing.unloaded = history.never_loaded(&requirements.demands);
+    standing.unloaded = history.never_loaded(demands);
     let uncounted = records.iter().filter(|record| {
         record.about.content == requirements.version.content && policy.receipt(record).is_none()
     });
@@ -225,6 +245,10 @@ pub fn is_confirmed(waiver: &Record, records: &[Record]) -> bool {
 }
 
 impl Standing {
+    pub fn unaccepted_skips(&self) -> impl Iterator<Item = &Change> {
+        self.skips.iter().filter(|skip| !skip.is_accepted).map(|skip| &skip.change)
+    }
+
     /// `changed`: the subject is on a session's list, differs from HEAD or was examined otherwise.
     pub fn state(&self, changed: bool) -> SubjectState {
         match self.red {
@@ -246,7 +270,10 @@ impl Standing {
             (SubjectState::Failed | SubjectState::Flaky, Some(outcome)) => {
                 (require == Require::Pass).then_some(Objection::Red { subject, outcome })
             }
-            _ if self.missing.is_empty() => Some(Objection::EmptyExam { subject }),
+            _ if self.missing.is_empty() => Some(match self.unaccepted_skips().next() {
+                Some(skip) => Objection::Loosened(skip.clone()),
+                None => Objection::EmptyExam { subject },
+            }),
             _ => Some(Objection::NoReceipt {
                 subject,
                 tags: self.tags.clone(),
@@ -278,6 +305,11 @@ impl Objection {
 
     pub fn unseen(path: &str, error: &Error) -> Self {
         Self::Unseen { subject: path.to_owned(), error: error.one_line() }
+    }
+
+    /// Whether it objects to the same term as `change`.
+    pub fn is_about(&self, change: &Change) -> bool {
+        matches!(self, Self::Loosened(own) if own.is_of_the_same_term(change))
     }
 
     pub fn subject(&self) -> &str {

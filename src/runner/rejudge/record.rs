@@ -12,8 +12,8 @@ use crate::model::event::TrialReport;
 use crate::model::record::{Outcome, Record};
 use crate::project::Project;
 use crate::rules::history::History;
-use crate::runner::plan::PlannedExam;
-use crate::runner::results::ExamResults;
+use crate::runner::plan::{PlannedCase, PlannedExam};
+use crate::runner::results::{ExamResults, Purpose};
 use crate::store::ledger::Ledger;
 use crate::store::runs::Rejudged;
 
@@ -93,11 +93,11 @@ fn receipt(
         candidate: job.candidate.clone(),
         agent: job.saved.agent.clone(),
         history,
-        cases: vec![(job.index, 1)],
+        cases: vec![PlannedCase { index: job.index, trials: 1, ..PlannedCase::default() }],
     };
     let TrialReport { sandbox, seconds, mut usage, .. } = origin.report.clone();
     usage += now.usage;
     let mut results = ExamResults::new(&exam);
-    results.add(0, false, TrialReport { sandbox, seconds, usage, ..now.clone() });
+    results.add(0, Purpose::Counted, TrialReport { sandbox, seconds, usage, ..now.clone() });
     results.receipt(origin.started, judge.map(|judge| judge.name.as_str()), None)
 }

@@ -175,11 +175,7 @@ impl Trial<'_> {
             snapshot,
             case: self.case,
             around: self.run.around(snapshot)?,
-            version: match self.baseline {
-                Some(Baseline::Nothing) => None,
-                Some(Baseline::Old(old)) => Some(SubjectVersion::of(old)),
-                None => Some(SubjectVersion::of(snapshot)),
-            },
+            version: self.baseline.map_or(Some(SubjectVersion::of(snapshot)), Baseline::version),
         })
     }
 

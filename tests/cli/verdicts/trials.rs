@@ -33,7 +33,7 @@ fn a_pass_while_confirming_is_flaky_whatever_the_pass_rate() {
 fn the_pass_rate_decides_and_the_interval_is_shown() {
     let shown = "2/3 passed, 95% interval 21% to 94%";
     for (rate, code) in [("0.67", 0), ("0.7", 1)] {
-        let project = playing(&[PASS, FAIL, PASS], &format!("trials = 3\npass_rate = {rate}"));
+        let project = playing(&[PASS, PASS, FAIL], &format!("trials = 3\npass_rate = {rate}"));
         project.skillexam(&["run"]).exits(code).says(shown);
     }
 }
