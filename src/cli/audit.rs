@@ -46,8 +46,9 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
             to_review |= debt.reason.contains(LOOSENED);
         }
         if !to_run.is_empty() {
+            let skips = if audit.skips.iter().any(|it| it.open) { ", with no `skip`" } else { "" };
             ui.next(
-                "\nA debt closes when its exam passes",
+                &format!("\nA debt closes when its exam passes{skips}"),
                 commands.on("run", &Vec::from_iter(to_run)),
             );
         }

@@ -143,7 +143,9 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
             commands.on("lint", targets),
         ),
         (
-            counts.contains_key(&SubjectState::Pending),
+            statuses
+                .iter()
+                .any(|it| it.state == SubjectState::Pending && !it.standing.only_awaits_review()),
             "Run what is pending",
             commands.on("run --pending", targets),
         ),
@@ -196,10 +198,9 @@ fn remarks(
     if let stuck @ 1.. = standing.unplayable.len() {
         remarks.push(format!("{stuck} cannot be played as written"));
     }
-    remarks.extend(standing.skips.iter().map(|skip| {
-        let how = if skip.is_accepted { "" } else { ", which nobody has accepted" };
-        format!("`{}` is skipped{how}", skip.scenario)
-    }));
+    let unaccepted = standing.skips.iter().filter(|skip| !skip.is_accepted);
+    remarks
+        .extend(unaccepted.map(|it| format!("nobody has accepted the skip of `{}`", it.scenario)));
     if standing.unloaded {
         remarks.push(
             "no trial got as far as using it, so nothing examines its instructions".to_owned(),

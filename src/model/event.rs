@@ -37,6 +37,18 @@ pub struct RunStart {
     /// The trials of the other arm that an earlier run played. They are not among `trials`.
     #[serde(default)]
     pub kept: usize,
+    #[serde(default)]
+    pub skipped: Vec<SkippedScenario>,
+}
+
+/// One that was left out for its `skip`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SkippedScenario {
+    pub subject: String,
+    pub id: String,
+    pub reason: String,
+    /// By a person, so that it does not shut the gate.
+    pub accepted: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

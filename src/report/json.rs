@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::model::event::{Comparison, Event, ExamReport, RunEnd, RunStart, ScenarioReport};
+use crate::model::event::{
+    Comparison, Event, ExamReport, RunEnd, RunStart, ScenarioReport, SkippedScenario,
+};
 use crate::model::record::Outcome;
 use crate::model::transcript::Usage;
 use crate::root::Root;
@@ -24,6 +26,7 @@ pub struct RunSummary {
     pub warnings: Vec<String>,
     /// The exams that could not be read, and so were left out.
     pub broken: Vec<String>,
+    pub skipped: Vec<SkippedScenario>,
     /// The report files that were written.
     pub reports: Vec<String>,
     /// By subject and agent, until their exam is finished.
@@ -91,7 +94,8 @@ impl RunSummary {
 
     pub fn add(&mut self, event: Event) {
         match event {
-            Event::RunStarted(RunStart { id, at, judge, .. }) => {
+            Event::RunStarted(RunStart { id, at, judge, skipped, .. }) => {
+                self.skipped = skipped;
                 (self.id, self.started, self.judge) = (Some(id), Some(at), judge)
             }
             Event::Warning { message } => self.warnings.push(message),

@@ -8,7 +8,7 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use super::json::{ExamSummary, RunSummary};
 use super::results;
 use crate::error::{Error, Result};
-use crate::model::event::ScenarioReport;
+use crate::model::event::{ScenarioReport, SkippedScenario};
 use crate::model::record::{Cause, Outcome};
 use crate::text;
 
@@ -21,11 +21,11 @@ pub fn document(run: &RunSummary) -> Result<String> {
     // Without these, a run that left something out would look green.
     let broken = run.broken.iter().map(|error| ("broken-exam".to_owned(), error));
     let stopped = run.stopped.iter().map(|why| (Cause::NotRun.to_string(), why));
-    let faults: Vec<_> =
-        broken.chain(stopped).map(|(kind, why)| fault("run", &kind, why)).collect();
-    if !faults.is_empty() {
+    let faults = broken.chain(stopped).map(|(kind, why)| fault("run", &kind, why));
+    let left_out: Vec<_> = faults.chain(run.skipped.iter().map(skipped)).collect();
+    if !left_out.is_empty() {
         let mut suite = TestSuite::new("run");
-        suite.add_test_cases(faults);
+        suite.add_test_cases(left_out);
         report.add_test_suite(suite);
     }
     report.to_string().map_err(|error| Error::new(error.to_string()))
@@ -72,6 +72,14 @@ fn explained(kind: NonSuccessKind, scenario: &ScenarioReport) -> TestCaseStatus 
     let mut status = TestCaseStatus::non_success(kind);
     status.set_type(label).set_message(xml(&message)).set_description(xml(&lines.join("\n")));
     status
+}
+
+fn skipped(scenario: &SkippedScenario) -> TestCase {
+    let mut status = TestCaseStatus::skipped();
+    status.set_message(xml(&text::brief(&scenario.reason, 600)));
+    let mut case = TestCase::new(xml(&scenario.id), status);
+    case.set_classname(xml(&scenario.subject));
+    case
 }
 
 fn fault(class: &str, kind: &str, why: &str) -> TestCase {

@@ -113,8 +113,7 @@ impl SavedSubject {
         self.results.sort_by_key(|result| result.started);
         let Some(snapshot) = &self.snapshot else { return };
         let demands = snapshot.cases.iter().map(|case| &case.demand);
-        let digests: HashSet<_> =
-            demands.flat_map(|it| it.former.iter().chain([&it.digest])).collect();
+        let digests: HashSet<_> = demands.flat_map(Demand::digests).collect();
         for result in &mut self.results {
             result.current = Some(digests.contains(&result.scenario.digest));
         }

@@ -147,6 +147,7 @@ pub async fn run(
         scenarios: plan.scenarios(),
         trials: plan.trials(),
         kept: plan.kept_trials(),
+        skipped: plan.skips.clone(),
     }));
     warnings.into_iter().for_each(|message| emit(Event::Warning { message }));
     dispatch::run(&run, plan, options, &mut emit).await

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use super::Selection;
 use super::arm::{Arm, KeptTrials};
 use crate::judge::WithheldText;
+use crate::model::event::SkippedScenario;
 use crate::model::exam::Scenario;
 use crate::model::record::Outcome;
 use crate::project::Project;
@@ -97,7 +98,7 @@ pub struct RunPlan {
     /// The user has said how many trials to play, in place of the exams.
     pub has_own_count: bool,
     /// The scenarios that were chosen, and are left out for their `skip`.
-    pub skips: Vec<Skip>,
+    pub skips: Vec<SkippedScenario>,
     /// To be said before the trials.
     pub warnings: Vec<String>,
 }
@@ -128,7 +129,8 @@ impl RunPlan {
         let (path, records) = (&snapshot.subject.path, ledger.of(&snapshot.subject.path));
         let history = policy.history(&snapshot.requirements(), records);
         let chosen = || snapshot.cases.iter().enumerate().filter(|(_, case)| selection.takes(case));
-        self.skips.extend(chosen().filter_map(|(_, case)| Skip::of(path, &case.demand, records)));
+        let skips = chosen().filter_map(|(_, case)| Skip::of(path, &case.demand, records));
+        self.skips.extend(skips.map(|skip| skip.report()));
         for agent in agents {
             let whose = (!self.any_agent).then_some(agent.as_str());
             let last_failures = history::last_failures(records, whose);

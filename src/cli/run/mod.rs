@@ -103,7 +103,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let mut exit = if plan.exams.is_empty() {
         summary.outcome = Outcome::Pass;
         plan.warnings.iter().for_each(|warning| context.ui.warn(warning));
-        summary.warnings.clone_from(&plan.warnings);
+        (summary.warnings, summary.skipped) = (plan.warnings.clone(), plan.skips.clone());
         if !broken {
             say_nothing_ran(args, context, &project);
         }

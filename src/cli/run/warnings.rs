@@ -1,9 +1,9 @@
 //! Where a run will do less than it seems to.
 
 use super::Args;
+use crate::model::event::SkippedScenario;
 use crate::report::advice::{self, Commands};
 use crate::rules::standing::Policy;
-use crate::rules::standing::skips::Skip;
 use crate::runner::RunPlan;
 use crate::text::{self, count};
 
@@ -36,13 +36,15 @@ pub fn of(
     warnings
 }
 
-fn skipped(Skip { scenario, change, is_accepted }: &Skip, commands: &Commands) -> String {
-    let reason = text::brief(change.after.as_deref().unwrap_or_default(), 200);
-    let then = match is_accepted {
+fn skipped(
+    SkippedScenario { subject, id, reason, accepted }: &SkippedScenario,
+    commands: &Commands,
+) -> String {
+    let then = match accepted {
         true => format!("That is a debt in `{}`.", commands.line("audit")),
         false => {
             format!("The gate is shut until a person runs `{}`.", commands.review(" --accept"))
         }
     };
-    format!("{}: scenario `{scenario}` is skipped (\"{reason}\"). {then}", change.subject)
+    format!("{subject}: scenario `{id}` is skipped (\"{}\"). {then}", text::brief(reason, 200))
 }

@@ -249,6 +249,11 @@ impl Standing {
         self.skips.iter().filter(|skip| !skip.is_accepted).map(|skip| &skip.change)
     }
 
+    /// Whether a skip is all that keeps it from being covered, so that no run would help.
+    pub fn only_awaits_review(&self) -> bool {
+        self.missing.is_empty() && self.unaccepted_skips().next().is_some()
+    }
+
     /// `changed`: the subject is on a session's list, differs from HEAD or was examined otherwise.
     pub fn state(&self, changed: bool) -> SubjectState {
         match self.red {

@@ -3,6 +3,7 @@
 //! The ratchet alone would not hold that: it lets a new scenario in as it is, and forgets what was
 //! committed.
 
+use crate::model::event::SkippedScenario;
 use crate::model::key::{Key, ScenarioPart};
 use crate::model::record::{Body, Change, Record};
 use crate::rules::history::Demand;
@@ -30,6 +31,15 @@ impl Skip {
         let mut accepted = records.iter().flat_map(accepted_in);
         let is_accepted = accepted.any(|it| it.key == change.key && it.after == change.after);
         Some(Self { scenario: demand.id.clone(), change, is_accepted })
+    }
+
+    pub fn report(&self) -> SkippedScenario {
+        SkippedScenario {
+            subject: self.change.subject.clone(),
+            id: self.scenario.clone(),
+            reason: self.change.after.clone().unwrap_or_default(),
+            accepted: self.is_accepted,
+        }
     }
 }
 

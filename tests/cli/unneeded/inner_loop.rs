@@ -1,4 +1,4 @@
-//! `run --failed`, `--trials` and `--model`.
+//! `show`, `run --failed`, `--trials` and `--model`.
 
 use super::*;
 use crate::project::{SKILL, SKILL_FILE};
@@ -6,6 +6,15 @@ use crate::support::model::Reply;
 use crate::verdicts::rig::{model_playing, played_by};
 
 const REST: &str = "To play the rest: skillexam run --pending .claude/skills/greet";
+
+#[test]
+fn finding_out_why_an_exam_is_red_takes_no_run() {
+    let project = counting(&needs("absent"));
+    project.skillexam(&["run"]).exits(1);
+    let status = project.costs(0, "status").stdout;
+    let advice = status.lines().find_map(|it| it.strip_prefix("See why it is red: skillexam "));
+    project.costs(0, advice.unwrap()).says(r#"the reply does not contain "hello""#);
+}
 
 #[test]
 fn failed_plays_what_failed_last_time_and_leaves_the_rest_pending() {

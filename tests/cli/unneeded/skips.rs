@@ -1,5 +1,7 @@
 //! `skip`: not played, a loosening, and then a debt.
 
+use serde_json::json;
+
 use super::*;
 use crate::project::{SKILL, SKILL_FILE};
 
@@ -40,7 +42,8 @@ fn neither_a_new_scenario_nor_a_commit_gets_a_skip_past_the_gate() {
     session.shell("skillexam run --pending").exits(0);
     assert!(session.is_refused().contains("scenario warm, skip"));
     project.commit().skillexam(&["gate", "--all"]).exits(1).says("review --accept");
-    project.skillexam(&["status"]).says("1 pending").says("awaits a person");
+    project.skillexam(&["status"]).says("awaits a person").never_says("run --pending");
+    assert_eq!(project.state_of(SKILL), "pending");
     accept(&project);
     project.commit().skillexam(&["gate", "--all"]).exits(0);
 
@@ -66,6 +69,17 @@ fn skipping_the_only_tagged_scenario_does_not_leave_the_stop_with_nothing_to_ask
     let session = project.session("s");
     session.append(SKILL_FILE, "Be warm.\n");
     assert!(!session.is_refused().contains("--tag"));
+}
+
+#[test]
+fn reports_name_what_was_skipped() {
+    for played in [needs("Say"), String::new()] {
+        let project = counting(&(played + &needs("hello") + SKIP));
+        let run = project.skillexam(&["run", "--json", "--report", "junit=../run.xml"]).json();
+        let skipped = json!({ "subject": SKILL, "id": "hello", "reason": "the tracker is down", "accepted": false });
+        assert_eq!(run["skipped"], json!([skipped]));
+        assert!(project.read("../run.xml").contains(r#"<skipped message="the tracker is down""#));
+    }
 }
 
 #[test]
