@@ -30,7 +30,8 @@ class Comparison:
     unit: str = "ms"
 
     def show(self, cost: float) -> str:
-        return f"{cost * 1000 if self.unit == 'ms' else cost:.2f} {self.unit}"
+        places = 0 if self.unit == "runs" else 2
+        return f"{cost * 1000 if self.unit == 'ms' else cost:.{places}f} {self.unit}"
 
     def medians(self) -> tuple[float, float]:
         """The two take turns, so that a busy machine weighs on both alike."""
