@@ -15,6 +15,7 @@ use crate::model::exam::{Argv, InnerPath, OneOrMany, Span, Trials, one_or_many};
 use crate::model::key::{Key, List, Setting};
 use crate::model::record::Change;
 use crate::root::{Root, SETTINGS};
+use crate::rules::estimate::Estimator;
 use crate::rules::ratchet::{Rule, Term, Terms};
 use crate::rules::standing::{Freshness, Policy, Require};
 use crate::text::{self, MIB};
@@ -288,6 +289,16 @@ impl Config {
     /// Asks for every scenario, from any agent whose results count.
     pub fn policy(&self) -> Policy {
         Policy { freshness: self.gate.freshness, stand_ins: self.stand_ins(), ..Policy::default() }
+    }
+
+    pub fn estimator(&self) -> Estimator {
+        Estimator {
+            policy: self.policy(),
+            agents: self.agent.names.clone(),
+            model: None,
+            votes: self.judge.votes.unwrap_or(1) as usize,
+            jobs: self.run.jobs as usize,
+        }
     }
 
     /// The agents that are whatever the settings make of them, and that these settings do not set up.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{BESIDE, EVALS, ExamFile, plugin_eval};
+use super::{BESIDE, EVALS, EXAM_FOLDERS, ExamFile, plugin_eval};
 use crate::root::{self, Root};
 
 /// How far below `evals/` a case may lie.
@@ -53,6 +53,12 @@ pub fn may_be_eval_file(path: &str) -> bool {
     let name = root::file_name(path);
     let in_evals = path.split('/').any(|folder| folder == EVALS);
     is_eval_file(name) || (in_evals && (plugin_eval::is_main(name) || json_stem(name).is_some()))
+}
+
+/// Whether the file at this path from the root may be an exam, or one of its fixtures.
+pub fn may_be_in_an_exam(path: &str) -> bool {
+    let is_of_exams = |name: &str| name == BESIDE || EXAM_FOLDERS.contains(&name);
+    root::within(path, root::EXAMS) || path.split('/').any(is_of_exams) || may_be_eval_file(path)
 }
 
 /// Other tools' eval files at or under a path that somebody named.

@@ -18,7 +18,9 @@ pub mod write;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-pub use self::find::{FoundEvals, apart, beside, is_eval_file, may_be_eval_file, names_in, under};
+pub use self::find::{
+    FoundEvals, apart, beside, is_eval_file, may_be_eval_file, may_be_in_an_exam, names_in, under,
+};
 pub use self::plugin_eval::is_part_of_a_case;
 use self::suite::{Owner, Share, Suite};
 pub use self::unread::Unread;

@@ -1,6 +1,6 @@
 //! The gate's answer for one session in one root.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Assessment, Scope, assess};
 use crate::config::Config;
@@ -10,6 +10,7 @@ use crate::model::key::Key;
 use crate::model::record::{Body, Change, Outcome, Record, Signature, Verdict, Version};
 use crate::protected;
 use crate::rules::audit::Logged;
+use crate::rules::estimate::Work;
 use crate::rules::ratchet::Terms;
 use crate::rules::standing::{Objection, Requirements, SubjectState};
 use crate::store::ledger::Ledger;
@@ -26,6 +27,8 @@ pub struct SessionCheck {
 pub(super) struct SessionReport {
     /// Each with the version that it is about.
     pub objections: Vec<(Objection, Version)>,
+    /// By subject, what the run that an objection asks for has to play.
+    pub prices: BTreeMap<String, Work>,
     pub covered: Vec<(Version, Cover)>,
     /// Changes to exams that need no approval.
     pub allowed: Vec<Change>,
@@ -70,6 +73,10 @@ impl SessionCheck {
 
     pub fn objections(&self) -> Vec<Objection> {
         self.report.objections.iter().map(|(objection, _)| objection.clone()).collect()
+    }
+
+    pub fn prices(&self) -> BTreeMap<String, Work> {
+        self.report.prices.clone()
     }
 
     /// Those that it objects to.
@@ -124,6 +131,11 @@ impl SessionCheck {
         if own.is_some() && owed.is_settled && ledger.of(path).iter().any(is_release) {
             self.report.covered.push((about, Cover::Released));
             return Ok(());
+        }
+        if let (Some(Objection::NoReceipt { tags, .. }), Ok(exam)) = (&own, &requirements) {
+            let ledger = Ledger::read_whole(&root.receipts(), path);
+            let work = self.config.estimator().pending(exam, ledger.of(path), tags);
+            self.report.prices.insert(path.clone(), work);
         }
         if let Some(objection) = own {
             self.report.objections.push((objection, about));

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Visit;
 use crate::error::Result;
+use crate::formats;
 use crate::root::{self, Root};
 use crate::track::{self, Trail};
 
@@ -30,6 +31,8 @@ fn note_in(visit: &mut Visit, trail: &Trail, root: &Root, path: &Path) -> Result
     let Some((locked, subjects)) = track::claim(root, &visit.session, trail, path)? else {
         return Ok(());
     };
-    visit.remind(&locked, subjects);
+    // What an edit to an exam leaves to be played is not known until that is read.
+    let is_priced = !formats::may_be_in_an_exam(&root.key(path));
+    visit.remind(&locked, subjects, |it| is_priced.then_some([it.after_an_edit, it.at_most]));
     visit.close(locked)
 }

@@ -16,8 +16,9 @@ use crate::process::Env;
 use crate::report::advice::Commands;
 use crate::root::Root;
 use crate::rules::audit::{self, Logged};
+use crate::rules::estimate::{Tariff, Work};
 use crate::store::ledger::{self, AUDITS, RELEASES, REVIEWS, WAIVERS};
-use crate::store::log;
+use crate::store::{log, tariffs};
 pub use crate::track::Delivered;
 use crate::track::{LockedSession, Trail, session_key};
 
@@ -109,7 +110,7 @@ impl Visit<'_> {
             Action::TurnStart | Action::Shell => {
                 locked.session.turn_open = true;
                 let edited = locked.edited();
-                self.remind(&locked, edited);
+                self.remind(&locked, edited, |tariff| Some([tariff.now; 2]));
             }
             Action::SessionEnd => locked.session.turn_open = false,
             _ => {}
@@ -125,11 +126,19 @@ impl Visit<'_> {
         locked.save()
     }
 
-    /// Once for each subject.
-    fn remind(&mut self, locked: &LockedSession, mut subjects: Vec<String>) {
+    /// Once for each subject. `price` picks the least and the most that its run may take.
+    fn remind(
+        &mut self,
+        locked: &LockedSession,
+        mut subjects: Vec<String>,
+        price: impl Fn(Tariff) -> Option<[Work; 2]>,
+    ) {
         subjects.retain(|subject| locked.note_reminder(subject));
         if !subjects.is_empty() {
-            self.answer.to_agent.push(self.commands(&locked.root).reminder(&subjects));
+            let prices = subjects.iter().map(|it| price(tariffs::read(&locked.root, it)?));
+            let prices = prices.collect::<Option<Vec<_>>>().unwrap_or_default();
+            let price = [0, 1].map(|bound| prices.iter().map(|it| it[bound]).sum());
+            self.answer.to_agent.push(self.commands(&locked.root).reminder(&subjects, price));
         }
     }
 

@@ -4,7 +4,7 @@ use super::{Delivered, Visit};
 use crate::gate::SessionCheck;
 use crate::gate::close_out::{self, Notice};
 use crate::host::Background;
-use crate::report::advice;
+use crate::report::advice::{self, Commands};
 use crate::root::Root;
 use crate::rules::standing::Ruling;
 use crate::track::{LockedSession, Trail};
@@ -23,8 +23,9 @@ pub fn answer(visit: &mut Visit, trail: &Trail, background: Background, delivere
     for mut check in checks {
         let (root, mut notices) = (check.locked.root.clone(), Vec::new());
         let recorded = check.carry_out(decision, &mut notices);
+        let commands = visit.commands(&root).with_prices(check.prices());
         let refusals: Vec<_> =
-            notices.into_iter().filter_map(|it| tell(visit, &root, it)).collect();
+            notices.into_iter().filter_map(|it| tell(visit, &root, &commands, it)).collect();
         // A refusal that could not be counted might never end, so it is not made.
         let counted = recorded.and_then(|()| visit.close(check.locked));
         reasons.extend(visit.or_report(&root, counted).map(|()| refusals).unwrap_or_default());
@@ -49,8 +50,7 @@ fn check(visit: &mut Visit, trail: &Trail, delivered: Option<&Delivered>) -> Vec
 }
 
 /// Tells the user, or returns the words of a refusal.
-fn tell(visit: &mut Visit, root: &Root, notice: Notice) -> Option<String> {
-    let commands = visit.commands(root);
+fn tell(visit: &mut Visit, root: &Root, commands: &Commands, notice: Notice) -> Option<String> {
     let news = match notice {
         Notice::Refused { objections, ignored } => {
             return Some(commands.refusal(&objections, &ignored));

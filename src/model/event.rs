@@ -39,6 +39,18 @@ pub struct RunStart {
     pub kept: usize,
     #[serde(default)]
     pub skipped: Vec<SkippedScenario>,
+    #[serde(default)]
+    pub estimate: Option<Estimate>,
+}
+
+/// What a run will take if every trial passes. `None` is what past receipts do not tell.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Estimate {
+    pub agent_runs: usize,
+    pub judge_requests: usize,
+    pub cost_usd: Option<f64>,
+    /// From its start to its end.
+    pub seconds: Option<f64>,
 }
 
 /// One that was left out for its `skip`.
@@ -56,6 +68,9 @@ pub struct RunEnd {
     pub outcome: Outcome,
     pub seconds: f64,
     pub usage: Usage,
+    /// How many trials it started, of any kind.
+    #[serde(default)]
+    pub agent_runs: Option<usize>,
     /// Why the run ended before its last trial.
     pub stopped: Option<String>,
     pub interrupted: bool,

@@ -19,6 +19,7 @@ use crate::root::Root;
 use crate::rules::standing::Policy;
 use crate::store::ledger::{self, Ledger};
 use crate::store::state::State;
+use crate::store::tariffs;
 use crate::subject::{Ignored, Inventory, Snapshot, Subject, Surroundings};
 use crate::track::{self, rework};
 
@@ -122,6 +123,15 @@ impl Project {
             let _ = ledger::mark_as_generated(&self.root.receipts());
         }
         Ok(file)
+    }
+
+    /// After a run. Only where hooks have asked for one.
+    pub fn update_tariff(&self, path: &str) {
+        let subject =
+            self.inventory.get(path).filter(|_| tariffs::read(&self.root, path).is_some());
+        if let Some(snapshot) = subject.and_then(|subject| self.snapshot(subject).ok()) {
+            tariffs::update(&self.root, &self.config, &snapshot.requirements());
+        }
     }
 
     pub fn record_now(&self, about: Version, body: Body) -> Result<PathBuf> {

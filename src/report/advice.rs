@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::price;
 use crate::model::record::{Change, Outcome, Signature};
 use crate::process::Env;
 use crate::root::Root;
+use crate::rules::estimate::Work;
 use crate::rules::standing::Objection;
 use crate::text::{self, count, shell_word};
 
@@ -13,7 +15,7 @@ use crate::text::{self, count, shell_word};
 const MOST_NAMED: usize = 8;
 
 /// Writes commands that work from where their reader is.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Commands {
     program: String,
     /// The flag that picks the root, where the reader's folder would not.
@@ -21,6 +23,8 @@ pub struct Commands {
     since: String,
     /// The reader's folder and the root, where the one lies below the other.
     below_root: Option<(PathBuf, PathBuf)>,
+    /// By subject, what `run --pending` has to play, where that is known.
+    prices: BTreeMap<String, Work>,
 }
 
 impl Commands {
@@ -35,7 +39,7 @@ impl Commands {
         let here = crate::root::real(cwd);
         let is_below = flag.is_empty() && here != root.base;
         let below_root = is_below.then(|| (here, root.base.clone()));
-        Self { program: env.program(), root: flag, since: String::new(), below_root }
+        Self { program: env.program(), root: flag, below_root, ..Self::default() }
     }
 
     pub fn line(&self, arguments: &str) -> String {
@@ -50,8 +54,17 @@ impl Commands {
 
     /// For a report, which is read in any checkout.
     pub fn anywhere() -> Self {
-        let program = "skillexam".to_owned();
-        Self { program, root: String::new(), since: String::new(), below_root: None }
+        Self { program: "skillexam".to_owned(), ..Self::default() }
+    }
+
+    pub fn with_prices(self, prices: BTreeMap<String, Work>) -> Self {
+        Self { prices, ..self }
+    }
+
+    /// "That takes 6 agent runs (about $0.42)." on a new line, or nothing where that is not known.
+    pub fn price<S: AsRef<str>>(&self, subjects: &[S]) -> String {
+        let prices = subjects.iter().map(|subject| self.prices.get(subject.as_ref()).copied());
+        takes([prices.sum::<Option<Work>>().unwrap_or_default(); 2])
     }
 
     pub fn show(&self, subject: &str, scenario: &str) -> String {
@@ -69,12 +82,14 @@ impl Commands {
         }
     }
 
-    pub fn reminder(&self, subjects: &[String]) -> String {
+    /// `price` is that of the run if the frontmatter stays as it is, and if it does not.
+    pub fn reminder(&self, subjects: &[String], price: [Work; 2]) -> String {
         let has = if subjects.len() == 1 { "has an exam" } else { "have exams" };
         shown(&format!(
-            "skillexam: {} {has}. When your edits are done, and before you finish, run:\n  {}",
+            "skillexam: {} {has}. When your edits are done, and before you finish, run:\n  {}{}",
             listed(subjects),
-            self.on("run --pending", subjects)
+            self.on("run --pending", subjects),
+            takes(price)
         ))
     }
 
@@ -147,9 +162,10 @@ impl Commands {
             };
             let why: String = stand_ins.iter().map(|it| format!(" ({})", stand_in(it))).collect();
             format!(
-                "{} {has} no exam result for {its} present content{from}{why}. Run:\n  {}{tags}",
+                "{} {has} no exam result for {its} present content{from}{why}. Run:\n  {}{tags}{}",
                 listed(&subjects),
-                self.on("run --pending", &subjects)
+                self.on("run --pending", &subjects),
+                self.price(&subjects)
             )
         });
         let mut parts: Vec<_> = runs.chain(parts).collect();
@@ -298,6 +314,18 @@ pub fn unloaded(subject: &str) -> String {
 /// Why a receipt of this agent's is passed over.
 pub fn stand_in(agent: &str) -> String {
     format!("results from `{agent}` do not count while skillexam.toml does not set that agent up")
+}
+
+fn takes([least, most]: [Work; 2]) -> String {
+    let words = |work: Work| price::of_estimate(work.estimate());
+    match (least.agent_runs, most.agent_runs) {
+        (_, 0) => String::new(),
+        (0, _) => format!("\nIf the frontmatter changes, that takes {}.", words(most)),
+        (some, all) if some == all => format!("\nThat takes {}.", words(most)),
+        _ => {
+            format!("\nThat takes {}, or {} if the frontmatter changes.", words(least), words(most))
+        }
+    }
 }
 
 fn causes(objections: &[Objection]) -> String {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::model::event::{
-    Comparison, Event, ExamReport, RunEnd, RunStart, ScenarioReport, SkippedScenario,
+    Comparison, Estimate, Event, ExamReport, RunEnd, RunStart, ScenarioReport, SkippedScenario,
 };
 use crate::model::record::Outcome;
 use crate::model::transcript::Usage;
@@ -22,6 +22,9 @@ pub struct RunSummary {
     pub judge: Option<String>,
     pub seconds: f64,
     pub usage: Usage,
+    pub agent_runs: Option<usize>,
+    /// As it was made before the run.
+    pub estimate: Option<Estimate>,
     pub stopped: Option<String>,
     pub warnings: Vec<String>,
     /// The exams that could not be read, and so were left out.
@@ -94,8 +97,8 @@ impl RunSummary {
 
     pub fn add(&mut self, event: Event) {
         match event {
-            Event::RunStarted(RunStart { id, at, judge, skipped, .. }) => {
-                self.skipped = skipped;
+            Event::RunStarted(RunStart { id, at, judge, skipped, estimate, .. }) => {
+                (self.skipped, self.estimate) = (skipped, estimate);
                 (self.id, self.started, self.judge) = (Some(id), Some(at), judge)
             }
             Event::Warning { message } => self.warnings.push(message),
@@ -119,7 +122,8 @@ impl RunSummary {
                 .last_mut()
                 .into_iter()
                 .for_each(|exam| exam.comparison = Some(comparison.clone())),
-            Event::RunFinished(RunEnd { outcome, seconds, usage, stopped, .. }) => {
+            Event::RunFinished(RunEnd { outcome, seconds, usage, agent_runs, stopped, .. }) => {
+                self.agent_runs = agent_runs;
                 (self.outcome, self.seconds, self.usage, self.stopped) =
                     (outcome, seconds, usage, stopped);
                 self.exams.sort_by(|a, b| {

@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::advice::{self, Commands};
 use super::matrix::Matrix;
-use super::results;
-use super::{Line, Tone};
+use super::{Line, Tone, price, results};
 use crate::model::event::{
     CriterionReport, Event, ExamReport, Flakiness, RunEnd, RunStart, ScenarioReport, Triggers,
 };
@@ -46,7 +45,7 @@ impl RunPrinter {
     pub fn tell(&mut self, event: &Event) -> Vec<Line> {
         match event {
             Event::RunStarted(start) => {
-                [self.start(start)].into_iter().chain(kept(start)).collect()
+                [self.start(start)].into_iter().chain(kept(start)).chain(estimate(start)).collect()
             }
             Event::Warning { message } => {
                 vec![Line::headed(Tone::Doubtful, "Warning").plain(message)]
@@ -174,7 +173,7 @@ impl RunPrinter {
     fn end(&self, end: &RunEnd) -> Vec<Line> {
         let summary = Line::headed(tone(end.outcome), "Summary")
             .plain(format!("[{:>6.1}s] {}", end.seconds, outcome_counts(&self.outcomes)))
-            .and(Tone::Faint, spending(end.usage));
+            .and(Tone::Faint, spending_on(end.agent_runs, end.usage));
         let mut lines = self.matrix.lines();
         lines.push(summary);
         lines.extend(
@@ -228,6 +227,13 @@ fn kept(start: &RunStart) -> Option<Line> {
     let trials = count(start.kept, "trial");
     let words = format!("{trials} of the other arm from an earlier run; --fresh plays it again");
     (start.kept > 0).then(|| Line::headed(Tone::Good, "Reusing").plain(words))
+}
+
+/// Left out where it would only repeat the number of trials.
+fn estimate(start: &RunStart) -> Option<Line> {
+    let words = price::of_estimate(start.estimate?);
+    (words != count(start.trials, "agent run"))
+        .then(|| Line::headed(Tone::Good, "Estimate").plain(words))
 }
 
 /// "2 passed, 1 invalid".
@@ -375,8 +381,13 @@ fn percent(share: f64) -> String {
 }
 
 pub fn spending(usage: Usage) -> String {
+    spending_on(None, usage)
+}
+
+fn spending_on(agent_runs: Option<usize>, usage: Usage) -> String {
     let tokens = usage.input_tokens.saturating_add(usage.output_tokens);
     let parts = [
+        agent_runs.map(|runs| count(runs, "agent run")),
         (tokens > 0).then(|| format!("{tokens} tokens")),
         usage.cost_usd.map(|cost| format!("${cost:.4}")),
     ];

@@ -26,6 +26,7 @@ pub struct Demand {
     pub skip: Option<String>,
     /// A trial is over before the agent can follow the subject.
     pub ends_at_the_pick: bool,
+    pub is_judged: bool,
     pub trials: usize,
     pub pass_rate: f64,
     pub tags: Vec<String>,
@@ -230,6 +231,24 @@ impl History {
         tally
     }
 
+    /// How many trials of a scenario `run --pending` gives this agent. With `any_agent`, another's
+    /// result will do.
+    pub fn trials_due(&self, demand: &Demand, agent: &str, any_agent: bool) -> usize {
+        let whose = (!any_agent).then_some(agent);
+        match self.tally(demand, whose).outcome {
+            _ if demand.skip.is_some() || demand.obstacle.is_some() => 0,
+            // The cure for a miss may have been an edit to a sibling.
+            Some(red) if red.is_red() && self.was_among_others(demand, whose) => demand.trials,
+            Some(_) => 0,
+            None => self.lacking(demand, agent).max(1),
+        }
+    }
+
+    /// How many more trials the exam asks of this agent.
+    pub fn lacking(&self, demand: &Demand, agent: &str) -> usize {
+        demand.trials.saturating_sub(self.tally(demand, Some(agent)).counted)
+    }
+
     /// Whether a scenario stays red with this agent even if `to_come` more trials all pass.
     pub fn is_out_of_reach(&self, demand: &Demand, agent: &str, to_come: usize) -> bool {
         let in_all = self.tally(demand, Some(agent)).counted + to_come;
@@ -238,7 +257,7 @@ impl History {
     }
 
     /// Whether all of a scenario's trials were among other siblings than today's.
-    pub fn was_among_others(&self, demand: &Demand, agent: Option<&str>) -> bool {
+    fn was_among_others(&self, demand: &Demand, agent: Option<&str>) -> bool {
         let mut samples = self.samples_for(demand).into_iter();
         !samples.any(|sample| {
             agent.is_none_or(|agent| sample.agent == agent)

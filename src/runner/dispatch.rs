@@ -41,6 +41,7 @@ struct Dispatcher<'a> {
     locked_out: BTreeMap<&'a str, (Cause, String)>,
     outcome: Outcome,
     usage: Usage,
+    agent_runs: usize,
     warned: BTreeSet<String>,
     unfinished: BTreeSet<&'a str>,
 }
@@ -75,6 +76,7 @@ pub async fn run<'a>(
         outcome: dispatcher.outcome.max(at_best),
         seconds: clock.elapsed().as_secs_f64(),
         usage: dispatcher.usage,
+        agent_runs: Some(dispatcher.agent_runs),
         stopped: dispatcher.stopped.take().filter(|_| cut_short).map(|(_, why)| why),
         interrupted,
     };
@@ -102,6 +104,7 @@ impl<'a> Dispatcher<'a> {
             locked_out: BTreeMap::new(),
             outcome: Outcome::Pass,
             usage: Usage::default(),
+            agent_runs: 0,
             warned: BTreeSet::new(),
             unfinished: BTreeSet::new(),
         };
@@ -167,6 +170,7 @@ impl<'a> Dispatcher<'a> {
         let in_baseline = purpose == Purpose::Baseline;
         let exam = &self.plan.exams[exam];
         let case = exam.case(slot);
+        self.agent_runs += 1;
         (self.emit)(Event::TrialStarted {
             subject: exam.subject().to_owned(),
             scenario: case.demand.id.clone(),

@@ -148,6 +148,7 @@ pub async fn run(
         trials: plan.trials(),
         kept: plan.kept_trials(),
         skipped: plan.skips.clone(),
+        estimate: Some(plan.work.estimate()),
     }));
     warnings.into_iter().for_each(|message| emit(Event::Warning { message }));
     dispatch::run(&run, plan, options, &mut emit).await

@@ -12,7 +12,8 @@ use crate::model::event::SkippedScenario;
 use crate::model::exam::Scenario;
 use crate::model::record::Outcome;
 use crate::project::Project;
-use crate::rules::history::{self, Demand, History};
+use crate::rules::estimate::{Estimator, Work};
+use crate::rules::history::{self, History};
 use crate::rules::standing::Policy;
 use crate::rules::standing::skips::Skip;
 use crate::store::ledger::Ledger;
@@ -99,6 +100,7 @@ pub struct RunPlan {
     pub has_own_count: bool,
     /// The scenarios that were chosen, and are left out for their `skip`.
     pub skips: Vec<SkippedScenario>,
+    pub work: Work,
     /// To be said before the trials.
     pub warnings: Vec<String>,
 }
@@ -137,15 +139,10 @@ impl RunPlan {
             let plan = |(index, case): (usize, &Case)| {
                 let demand = &case.demand;
                 let outcome = history.tally(demand, whose).outcome;
-                let trials = match outcome {
-                    _ if case.obstacle().is_some() => 0,
-                    _ if !selection.pending => demand.trials,
-                    // The cure for a miss may have been an edit to a sibling.
-                    Some(red) if red.is_red() && history.was_among_others(demand, whose) => {
-                        demand.trials
-                    }
+                let trials = match demand.obstacle {
+                    _ if selection.pending => history.trials_due(demand, agent, self.any_agent),
                     Some(_) => 0,
-                    None => lacking(&history, demand, agent).max(1),
+                    None => demand.trials,
                 };
                 PlannedCase {
                     index,
@@ -180,13 +177,23 @@ impl RunPlan {
         }
     }
 
+    /// Once nothing more is added or taken out.
+    pub(super) fn price(&mut self, estimator: &Estimator, ledger: &Ledger) {
+        let work_of = |exam: &PlannedExam| {
+            let trials = exam.agent_runs().map(|(case, runs)| (&case.demand, runs));
+            let demands = exam.candidate.snapshot.cases.iter().map(|case| &case.demand);
+            estimator.work(trials, demands, ledger.of(exam.subject()), &exam.agent)
+        };
+        self.work = self.exams.iter().map(work_of).sum();
+    }
+
     pub fn scenarios(&self) -> usize {
         self.exams.iter().map(|exam| exam.cases.len()).sum()
     }
 
     /// In both arms, and without the trials that confirm a failure.
     pub fn trials(&self) -> usize {
-        self.exams.iter().flat_map(PlannedExam::agent_runs).map(|(_, runs)| runs).sum()
+        self.work.agent_runs
     }
 
     pub fn kept_trials(&self) -> usize {
@@ -230,7 +237,7 @@ impl PlannedExam {
     }
 
     /// The same, with the trials of the other arm that must be played too.
-    pub fn agent_runs(&self) -> impl Iterator<Item = (&Case, usize)> {
+    fn agent_runs(&self) -> impl Iterator<Item = (&Case, usize)> {
         let cases = self.cases.iter().filter(|planned| planned.trials > 0);
         cases.map(|planned| {
             let runs = planned.trials + planned.baseline_numbers().count();
@@ -245,7 +252,7 @@ impl PlannedExam {
             let trials = planned.get(&index).copied().unwrap_or_default();
             demand.skip.is_some()
                 || self.history.tally(demand, whose).outcome.is_some()
-                || trials >= lacking(&self.history, demand, &self.agent)
+                || trials >= self.history.lacking(demand, &self.agent)
         })
     }
 }
@@ -259,9 +266,4 @@ impl PlannedCase {
     fn kept_trials(&self) -> usize {
         self.other_arm.as_ref().map_or(0, |kept| kept.trials.len().min(self.trials))
     }
-}
-
-/// How many more trials the exam asks of this agent.
-fn lacking(history: &History, demand: &Demand, agent: &str) -> usize {
-    demand.trials.saturating_sub(history.tally(demand, Some(agent)).counted)
 }

@@ -11,6 +11,7 @@ use crate::judge::Judge;
 use crate::past::Past;
 use crate::process::Env;
 use crate::project::Project;
+use crate::rules::estimate::Estimator;
 use crate::rules::standing::Policy;
 use crate::store::ledger::Ledger;
 use crate::subject::{Case, Snapshot, Subject};
@@ -113,6 +114,8 @@ impl Selection<'_> {
                 self.fresh,
             );
         }
+        let model = project.config.chosen_model.clone();
+        plan.price(&Estimator { model, ..project.config.estimator() }, ledger);
         Ok(Selected { plan, broken: errors.iter().map(Error::one_line).collect(), agents })
     }
 

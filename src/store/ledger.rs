@@ -79,6 +79,11 @@ impl Ledger {
         ledger
     }
 
+    /// All of one subject's records.
+    pub fn read_whole(dir: &Path, subject: &str) -> Self {
+        Self::read_for(dir, subject, "")
+    }
+
     /// One subject's records, without any passing receipt.
     pub fn read_kept(dir: &Path, subject: &str) -> Self {
         Self::read_for(dir, subject, "no digest")

@@ -7,6 +7,7 @@ pub mod ledger;
 pub mod log;
 pub mod runs;
 pub mod state;
+pub mod tariffs;
 pub mod trim;
 
 use std::io::Write;

@@ -20,6 +20,7 @@ use crate::root::{self, Root, SETTINGS};
 use crate::rules::ratchet::Terms;
 use crate::store::ledger::REVIEWS;
 use crate::store::state::State;
+use crate::store::tariffs;
 use crate::subject::plugin::MANIFESTS;
 use crate::subject::{Ignored, Inventory, Kind, Snapshot, Subject, is_litter};
 use crate::{host, text};
@@ -194,7 +195,9 @@ impl SubjectReader<'_> {
                 return self.at_broken(&subject.path, inputs, Some(content));
             }
         };
-        let Version { content, fingerprint, .. } = snapshot.requirements().version;
+        let requirements = snapshot.requirements();
+        tariffs::update(self.root, self.config, &requirements);
+        let Version { content, fingerprint, .. } = requirements.version;
         let terms = self.state.keep_terms(&snapshot.terms())?;
         let Snapshot { mut watched, inputs, .. } = snapshot;
         // It also watches files that only decide what it is made from, such as a plugin's manifest.

@@ -40,10 +40,12 @@ fn a_reminder_a_refusal_and_an_auto_release() {
         assert_snapshot!(session.append(SKILL_FILE, "Be warm.\n").unwrap(), @r"
         skillexam: .claude/skills/greet has an exam. When your edits are done, and before you finish, run:
           skillexam run --pending .claude/skills/greet
+        That takes 1 agent run.
         ");
         assert_snapshot!(session.is_refused(), @r#"
         skillexam: .claude/skills/greet has no exam result for its present content. Run:
           skillexam run --pending .claude/skills/greet
+        That takes 1 agent run.
         If the exam cannot be run, `skillexam waive .claude/skills/greet --reason "..."` is recorded and audited.
         If you are only stopping to ask the user something, first run `skillexam later --reason "..."`.
         "#);
@@ -72,7 +74,7 @@ fn a_green_run() {
           Starting 1 trial of 1 scenario in 1 exam (agent: command)
               PASS [TIME] .claude/skills/greet greets
            Receipt receipts/passed/greet-fa98bf81ffd1/ada4b44e3812.[ID].json
-           Summary [TIME] 1 passed
+           Summary [TIME] 1 passed (1 agent run)
 
         ----- stderr -----
         ");
@@ -94,7 +96,7 @@ fn a_red_run() {
                    evidence    step 3: "Go away."
                    see         skillexam show .claude/skills/greet --scenario greets
            Receipt receipts/failed/greet-fa98bf81ffd1.[ID].json
-           Summary [TIME] 1 failed
+           Summary [TIME] 1 failed (3 agent runs)
               Next Fix the subject, not the exam, then: skillexam run --pending .claude/skills/greet
 
         ----- stderr -----
@@ -114,7 +116,7 @@ fn an_invalid_run() {
            INVALID [TIME] .claude/skills/greet greets
                    agent-error  the agent exited with 1: not logged in
                    see         skillexam show .claude/skills/greet --scenario greets
-           Summary [TIME] 1 invalid
+           Summary [TIME] 1 invalid (1 agent run)
               Note The agent could not do its work. Check it with `skillexam doctor`.
               Next An invalid run is neither green nor red. Fix its cause, then: skillexam run --pending .claude/skills/greet
 

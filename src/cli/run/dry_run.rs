@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use crate::cli::Context;
-use crate::report::{Line, Tone};
+use crate::model::event::Estimate;
+use crate::report::{Line, Tone, price};
 use crate::runner::RunPlan;
 use crate::text::count;
 
@@ -11,6 +12,7 @@ use crate::text::count;
 struct DryRun<'a> {
     dry_run: bool,
     trials: usize,
+    estimate: Estimate,
     exams: Vec<DryRunExam<'a>>,
     warnings: &'a [String],
 }
@@ -36,7 +38,7 @@ pub fn show(context: &Context, plan: &RunPlan) {
     for exam in &report.exams {
         ui.say_all(exam.scenarios.iter().map(|scenario| line(exam, scenario)));
     }
-    let summary = format!("{}. Leave out --dry-run to start.", count(report.trials, "trial"));
+    let summary = format!("{}. Leave out --dry-run to start.", price::of_estimate(report.estimate));
     ui.say(Line::headed(Tone::Strong, "Summary").plain(summary));
     ui.object(&report);
 }
@@ -59,6 +61,7 @@ impl<'a> DryRun<'a> {
         Self {
             dry_run: true,
             trials: plan.trials(),
+            estimate: plan.work.estimate(),
             exams: exams.collect(),
             warnings: &plan.warnings,
         }

@@ -102,6 +102,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let mut summary = RunSummary::default();
     let mut exit = if plan.exams.is_empty() {
         summary.outcome = Outcome::Pass;
+        (summary.agent_runs, summary.estimate) = (Some(0), Some(plan.work.estimate()));
         plan.warnings.iter().for_each(|warning| context.ui.warn(warning));
         (summary.warnings, summary.skipped) = (plan.warnings.clone(), plan.skips.clone());
         if !broken {
@@ -124,6 +125,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         {
             context.ui.warn(cure);
         }
+        plan.exams.iter().for_each(|exam| project.update_tariff(exam.subject()));
         crate::track::note_results(&project.root);
         played?
     };

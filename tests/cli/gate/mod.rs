@@ -109,7 +109,7 @@ fn stop_beside(session: &Session, task: Value) -> Value {
 }
 
 /// Changes a record, and gives it the checksum that goes with the change.
-fn reseal(file: &Path, change: impl FnOnce(&mut Value)) {
+pub fn reseal(file: &Path, change: impl FnOnce(&mut Value)) {
     let mut record: Value = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
     record.as_object_mut().unwrap().remove("checksum");
     change(&mut record);

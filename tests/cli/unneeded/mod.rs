@@ -3,6 +3,7 @@
 mod inner_loop;
 mod other_arm;
 mod picks;
+mod price;
 mod settled;
 mod skips;
 

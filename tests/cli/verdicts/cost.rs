@@ -32,7 +32,7 @@ fn a_run_that_max_cost_stops_is_not_green_and_resumes() {
         .skillexam(&["run", "--pending"])
         .exits(0)
         .says("Starting 1 trial")
-        .says("(100 tokens, $1.0000)");
+        .says("(1 agent run, 100 tokens, $1.0000)");
     assert_eq!(project.state_of(SKILL), "passed");
 }
 
@@ -52,7 +52,7 @@ fn max_cost_that_stops_nothing_changes_nothing() {
 fn a_dry_run_starts_nothing_and_fail_fast_stops_at_the_first_red() {
     let project = three_scenarios();
     project.agent_in_turn(&["echo goodbye"]);
-    project.skillexam(&["run", "--dry-run"]).exits(0).says("3 trials");
+    project.skillexam(&["run", "--dry-run"]).exits(0).says("3 agent runs");
     assert_eq!(project.agent_starts(), 0);
     project.skillexam(&["run", "--fail-fast"]).exits(1).says("1 failed, 2 invalid");
     assert_eq!(project.agent_starts(), 1);
