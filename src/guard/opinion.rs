@@ -159,7 +159,7 @@ impl ModelRequest {
             "required": ["findings"],
             "additionalProperties": false,
         });
-        JudgeRequest { system: INSTRUCTIONS.to_owned(), user, schema }
+        JudgeRequest { system: INSTRUCTIONS.to_owned(), user, schema, shared: 0 }
     }
 
     fn findings(&self, said: &crate::judge::JudgeReply) -> Result<Vec<ScanFinding>, &'static str> {

@@ -97,6 +97,7 @@ fn request(complaint: &str, transcript: &Transcript) -> JudgeRequest {
         system: INSTRUCTIONS.to_owned(),
         user: format!("The complaint: {}\n\n{tag}\n{record}\n{tag}", quoted(complaint)),
         schema: closed(json!({ "criteria": { "type": "array", "items": criterion } })),
+        shared: 0,
     }
 }
 

@@ -27,6 +27,7 @@ impl Backend for Client {
         let mut chat = Chat {
             system: request.system.clone(),
             schema: Some(request.schema.clone()),
+            shared: request.shared,
             ..Chat::default()
         };
         chat.add_user(&request.user);

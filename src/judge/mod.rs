@@ -47,6 +47,8 @@ pub struct JudgeRequest {
     pub system: String,
     pub user: String,
     pub schema: serde_json::Value,
+    /// How many bytes at the start of `user` other requests repeat, so that they are worth caching.
+    pub shared: usize,
 }
 
 pub struct JudgeReply {

@@ -141,8 +141,12 @@ impl JudgePrompt {
             };
             user += &format!("- id {}: {}{proof}\n", json!(id), defuse(&text::squeeze(text)));
         }
-        let request =
-            JudgeRequest { system: INSTRUCTIONS.to_owned(), user, schema: schema(questions) };
+        let request = JudgeRequest {
+            system: INSTRUCTIONS.to_owned(),
+            user,
+            schema: schema(questions),
+            shared: 0,
+        };
         Ok(Self { request, steps, cut })
     }
 }

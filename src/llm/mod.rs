@@ -1,12 +1,14 @@
 //! The two model APIs. Their job here is to tell an answer from an outage.
 
 mod anthropic;
+mod cache;
 mod http;
 mod openai;
 
 use serde_json::{Map, Value};
 
 pub use self::anthropic::usage as anthropic_usage;
+use self::cache::CacheMark;
 use self::http::Http;
 use crate::config::Api;
 use crate::error::{Error, Result};
@@ -31,6 +33,7 @@ pub struct Client {
     http: Http,
     pub model: String,
     params: Params,
+    cache_mark: Option<CacheMark>,
 }
 
 #[derive(Default)]
@@ -41,6 +44,8 @@ pub struct Chat {
     pub tools: Vec<ToolSpec>,
     /// The JSON Schema that the reply must follow.
     pub schema: Option<Value>,
+    /// How many bytes at the start of the first message other requests repeat.
+    pub shared: usize,
 }
 
 pub struct ToolSpec {
@@ -107,11 +112,15 @@ impl Client {
             ))
             .hint(format!("export it, or name another variable in [{section}] `api_key_env`")));
         }
-        Ok(Self { format, http, model: model.to_owned(), params })
+        let cache_mark = CacheMark::of(endpoint);
+        Ok(Self { format, http, model: model.to_owned(), params, cache_mark })
     }
 
     pub async fn ask(&self, chat: &Chat) -> Result<ChatReply, Fault> {
         let mut request = self.format.request(&self.model, chat);
+        if let Some(mark) = self.cache_mark.filter(|_| chat.shared > 0) {
+            mark.put(&mut request, chat.shared);
+        }
         for (key, value) in &self.params {
             request[key] = value.clone();
         }

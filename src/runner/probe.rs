@@ -92,6 +92,7 @@ pub async fn judge(project: &Project, env: &Env, offline: bool) -> Result<String
         system: "Reply with JSON only.".to_owned(),
         user: r#"Reply with {"ok": true}."#.to_owned(),
         schema: json!({ "type": "object", "properties": { "ok": { "type": "boolean" } }, "required": ["ok"], "additionalProperties": false }),
+        shared: 0,
     };
     match Deadline::new(PATIENCE, &CancellationToken::new())
         .limit(judge.ask(&request, &CancellationToken::new()))

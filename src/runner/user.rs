@@ -101,6 +101,7 @@ impl ModelUser<'_> {
                 "type": "object", "properties": properties,
                 "required": ["action", "message"], "additionalProperties": false,
             }),
+            shared: 0,
         }
     }
 }

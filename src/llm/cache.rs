@@ -1,0 +1,83 @@
+//! Tells a service where the start that several requests share ends, so that it is read once.
+
+use regex::Regex;
+use serde_json::{Value, json};
+
+use super::Endpoint;
+use crate::config::Api;
+use crate::digest;
+
+/// These cache a message only whole, or up to a breakpoint. Older ones refuse the field, and find
+/// a shared start by themselves.
+const NEED_BREAKPOINTS: &str = r"^gpt-(5\.([6-9]|\d\d)|[6-9])";
+
+#[derive(Debug, Clone, Copy)]
+pub enum CacheMark {
+    /// Anthropic's, which gateways pass on to its models.
+    Control,
+    /// OpenAI's, which many gateways refuse.
+    Breakpoint,
+}
+
+impl CacheMark {
+    /// `None` where a mark is not known to be taken.
+    pub fn of(endpoint: &Endpoint) -> Option<Self> {
+        let model = endpoint.model?;
+        if endpoint.api == Api::Anthropic || model.starts_with("anthropic/") {
+            return Some(Self::Control);
+        }
+        let needs_one = Regex::new(NEED_BREAKPOINTS).is_ok_and(|models| models.is_match(model));
+        (needs_one && endpoint.base_url.is_none()).then_some(Self::Breakpoint)
+    }
+
+    /// Splits the first user message of `request` after `shared` bytes, and marks the first part.
+    pub fn put(self, request: &mut Value, shared: usize) -> Option<()> {
+        let (list, kind) = if request["input"].is_array() {
+            ("input", "input_text")
+        } else {
+            ("messages", "text")
+        };
+        let message = request[list].as_array_mut()?.iter_mut().find(|it| it["role"] == "user")?;
+        let (start, rest) = message["content"].as_str()?.split_at_checked(shared)?;
+        let [mut start, rest] = [start, rest].map(|text| json!({ "type": kind, "text": text }));
+        let key = digest::of_json(&start);
+        match self {
+            Self::Control => start["cache_control"] = json!({ "type": "ephemeral" }),
+            Self::Breakpoint => start["prompt_cache_breakpoint"] = json!({ "mode": "explicit" }),
+        }
+        message["content"] = json!([start, rest]);
+        if matches!(self, Self::Breakpoint) {
+            // It brings the requests to the same machine.
+            request["prompt_cache_key"] = key.into();
+        }
+        Some(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The binary's tests cannot reach this case, since they all set a `base_url`.
+    #[test]
+    fn only_openais_own_newer_models_get_a_breakpoint() {
+        for (model, base_url, is_marked) in [
+            ("gpt-5.6-terra", None, true),
+            ("gpt-6.1-terra", None, true),
+            ("gpt-5.5", None, false),
+            ("gpt-6.1-terra", Some("http://127.0.0.1:8080/v1"), false),
+        ] {
+            let (api, model, params) = (Api::Openai, Some(model), &Default::default());
+            let endpoint =
+                Endpoint { section: "judge", api, model, base_url, api_key_env: None, params };
+            let mut request = json!({ "messages": [{ "role": "user", "content": "record, one" }] });
+            CacheMark::of(&endpoint).and_then(|mark| mark.put(&mut request, 7));
+            let marked = json!([
+                { "type": "text", "text": "record,", "prompt_cache_breakpoint": { "mode": "explicit" } },
+                { "type": "text", "text": " one" },
+            ]);
+            assert_eq!(request["messages"][0]["content"] == marked, is_marked, "{model:?}");
+            assert_eq!(request["prompt_cache_key"].is_string(), is_marked);
+        }
+    }
+}
