@@ -93,6 +93,17 @@ impl Git {
         Ok(files)
     }
 
+    /// Those of `files` whose lines git changes as it stores them.
+    pub fn filtered(&self, files: &[String]) -> Result<Vec<String>> {
+        if files.is_empty() {
+            return Ok(Vec::new());
+        }
+        let args = ["check-attr", "-z", "--stdin", "filter", "ident", "working-tree-encoding"];
+        let fields = Vec::from_iter(split(&self.output(&args, Some(files.join("\0")))?));
+        let is_set = |row: &&[String]| !["unspecified", "unset"].contains(&row[2].as_str());
+        Ok(fields.chunks_exact(3).filter(is_set).map(|row| row[0].clone()).collect())
+    }
+
     fn plain_files(&self, args: &[&str], id_column: usize, within: &[String]) -> Result<Tree> {
         let args: Vec<_> = args.iter().copied().chain(["--"]).chain(pathspecs(within)).collect();
         let mut files = Tree::new();

@@ -47,9 +47,11 @@ impl Look<'_> {
         let open = drafts
             .chain(owners.recent.iter().filter(|it| it.owner.is_none()).map(|it| &it.subject));
         let open: BTreeSet<_> = open.flat_map(|subject| owners.shared.names(subject)).collect();
+        let has_head_moved = repositories.iter().any(|it| it.activity.moved);
         for (path, now) in &sweep.index.seen {
-            let is_written =
-                !written.0.is_empty() && (written.touch(&now.inputs) || written.0.contains(path));
+            let is_written = (!written.0.is_empty() && (written.touch(&now.inputs) || written.0.contains(path)))
+                // Git may have changed it, and somebody have changed it back.
+                || (has_head_moved && sweep.old.contains_key(path));
             if (is_written || open.contains(path)) && !subjects.contains_key(path) {
                 let old = sweep.old.get(path).cloned().flatten().unwrap_or_else(|| now.clone());
                 let subject = Comparison::new(self.state, path, Some(old), now.clone());
@@ -57,7 +59,6 @@ impl Look<'_> {
             }
         }
 
-        let has_head_moved = repositories.iter().any(|it| it.activity.moved);
         comparison::follow_renames(
             (self.root, self.state),
             &mut sweep.index,
@@ -73,30 +74,25 @@ impl Look<'_> {
                 owners.reworks.follow_rename(self.root, from, &subject.path, &terms);
             }
         }
+        let mut away: Vec<_> = (subjects.iter())
+            .filter(|(path, _)| sweep.index.version(path).is_none())
+            .map(|(path, it)| (path.clone(), it.is_in_question))
+            .collect();
         for repository in repositories {
             for (path, old_name) in comparison::only_in_commits(&sweep.index, repository)? {
                 old_name.iter().for_each(|old_name| owners.shared.note_rename(old_name, &path));
-                let names = owners.shared.names(&path);
-                let present = names.iter().find(|name| sweep.index.version(name).is_some());
-                let (path, now) = match present {
-                    Some(name) => (name.clone(), sweep.index.seen[name].clone()),
-                    None => (path, Seen::default()),
-                };
-                let subject = Comparison::new(self.state, &path, Some(now.clone()), now);
-                subjects.entry(path).or_insert(subject).is_in_question = true;
+                away.push((path, true));
             }
         }
         // A subject that is here under another name is dealt with under that one.
-        let is_here = |name: &String| sweep.index.version(name).is_some();
-        let away: Vec<_> = subjects.keys().filter(|path| !is_here(path)).cloned().collect();
-        for path in away {
-            if let Some(name) = owners.shared.names(&path).into_iter().find(is_here) {
-                let is_in_question = subjects.remove(&path).is_some_and(|it| it.is_in_question);
-                let now = &sweep.index.seen[&name];
-                let subject = || Comparison::new(self.state, &name, Some(now.clone()), now.clone());
-                subjects.entry(name.clone()).or_insert_with(subject).is_in_question |=
-                    is_in_question;
-            }
+        for (path, is_in_question) in away {
+            let is_here = |name: &String| sweep.index.version(name).is_some();
+            let name = owners.shared.names(&path).into_iter().find(is_here);
+            name.iter().for_each(|_| drop(subjects.remove(&path)));
+            let name = name.unwrap_or(path);
+            let now = sweep.index.seen.get(&name).cloned().unwrap_or_default();
+            let unchanged = || Comparison::new(self.state, &name, Some(now.clone()), now.clone());
+            subjects.entry(name.clone()).or_insert_with(unchanged).is_in_question |= is_in_question;
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::outline::{Change, ChangeSet, Mark, Marks};
 use super::rework::TermChanges;
+use super::watch;
 use crate::defaults::is_default;
 use crate::error::Result;
 use crate::model::record::Version;
@@ -28,6 +29,9 @@ pub struct Edit {
     /// One of those has a receipt, a waiver or a release. The edit is kept only to tell of that.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_settled: bool,
+    /// When a look found that.
+    #[serde(default, skip_serializing_if = "is_default")]
+    settled_at: Option<Timestamp>,
 }
 
 /// A version, and the commit that it rests on.
@@ -42,6 +46,11 @@ struct HeldAgainst {
 #[serde(rename_all = "kebab-case")]
 pub enum Anchor {
     Anywhere,
+    /// Lines were added to a commit. A branch that never lost them does not hold their return.
+    Addition {
+        repository: String,
+        from: String,
+    },
     /// Lines were taken out of a commit. A branch that never had them does not hold their removal.
     Removal {
         repository: String,
@@ -112,6 +121,7 @@ impl Edit {
             versions: Vec::new(),
             sightings: BTreeMap::new(),
             is_settled: false,
+            settled_at: None,
         }
     }
 
@@ -159,7 +169,7 @@ impl Edit {
         match &self.anchor {
             Anchor::Beside(rest) => has_all(rest) && rest.iter().any(|it| it.is_addition()),
             Anchor::Merge(rest) => has_all(rest) && has_all(&self.changes),
-            Anchor::Anywhere | Anchor::Removal { .. } => true,
+            Anchor::Anywhere | Anchor::Addition { .. } | Anchor::Removal { .. } => true,
         }
     }
 
@@ -175,7 +185,16 @@ impl Edit {
 
     pub fn settle(&mut self, version: Version, worktree: &str) {
         (self.versions, self.is_settled) = (vec![version], true);
+        self.settled_at = Some(Timestamp::now());
         self.storage = Storage::Worktree(worktree.to_owned());
+    }
+
+    /// A look in one worktree may settle it before a look in another finds that it was taken back.
+    fn was_open_for(&self, finding: &Finding, worktree: &str) -> bool {
+        let is_later = |at: Timestamp| watch::is_surely_before(finding.changed_at, at);
+        !self.is_settled
+            || (self.storage != Storage::Worktree(worktree.to_owned())
+                && self.settled_at.is_some_and(is_later))
     }
 }
 
@@ -221,10 +240,13 @@ impl Sight<'_> {
 
 impl SessionEdits {
     /// Taking back an unsettled change of one's own is no change.
-    pub fn absorb(&mut self, finding: &Finding) {
+    pub fn absorb(&mut self, finding: &Finding, worktree: &str) {
         let Finding { before, after, .. } = finding;
         let was_present = |edit: &Edit| before.as_ref().is_none_or(|before| edit.was_in(before));
-        let was_own = self.open_edits().filter(|edit| was_present(edit));
+        let was_own = self
+            .edits
+            .iter()
+            .filter(|it| it.was_open_for(finding, worktree) && (it.is_settled || was_present(it)));
         let was_own: ChangeSet = was_own.flat_map(|edit| &edit.changes).copied().collect();
         if before.is_none() || self.left != *before {
             self.found = before.clone().filter(|_| was_own.is_empty());
@@ -237,8 +259,9 @@ impl SessionEdits {
             // A line that is taken out was there. One that is put back may never have been.
             let is_undoable = |(at, own): &(usize, &Edit)| match (&own.anchor, &edit.anchor) {
                 (Anchor::Merge(_), _) | (_, Anchor::Merge(_)) => false,
-                (Anchor::Anywhere, _) => !own.is_settled,
-                _ => !own.is_settled && (*at >= earlier || after.is_none() || was_present(own)),
+                _ if !own.was_open_for(finding, worktree) => false,
+                (Anchor::Anywhere | Anchor::Addition { .. }, _) => true,
+                _ => *at >= earlier || after.is_none() || was_present(own),
             };
             let undoable = self.edits.iter().enumerate().filter(is_undoable);
             let undoing =

@@ -63,7 +63,7 @@ impl Interval<'_> {
             has_resolved: false,
             is_as_now: before == after,
         };
-        let steps = self.steps(after)?;
+        let steps = self.steps(after.clone())?;
         let has_arrived = activity.moved
             && (steps.len() > 1
                 || view.at(activity.head.as_ref())? != view.at(activity.old_head.as_ref())?);
@@ -109,7 +109,10 @@ impl Interval<'_> {
             let new = &origin.uncommitted - &uncommitted;
             (kept, tracked) = (&kept | &new, &tracked | &new);
         }
-        let taken_back = self.taken_back(&lost, &kept, &tracked, &start);
+        let is_untracked =
+            |path: &str| !old_head.0.contains_key(path) && after.0.contains_key(path);
+        let untracked = view.marks(&before.only(is_untracked));
+        let taken_back = self.taken_back(&lost, &kept, &tracked, &untracked, &start);
         origin.is_mixed |= !origin.sources.is_empty() || taken_back.changes.len() < lost.len();
         origin.edits.push(taken_back);
         origin.edits.retain(|edit| !edit.changes.is_empty());
@@ -123,7 +126,8 @@ impl Interval<'_> {
     /// A reset that keeps the files turns commits into uncommitted work. This is what they rest on.
     fn reset_to(&self, before: &Outline, after: &Outline) -> Result<Option<Outline>> {
         let (view, Activity { old_head, head, commits, .. }) = (self.view, self.activity);
-        if !self.activity.was_reset() || !commits.is_empty() || old_head == head {
+        let was_reset = old_head.as_ref().is_some_and(|it| self.activity.reset_from.contains(it));
+        if !was_reset || !commits.is_empty() || old_head == head {
             return Ok(None);
         }
         let now = view.at(head.as_ref())?;
@@ -133,7 +137,7 @@ impl Interval<'_> {
         Ok((is_kept && view.at_fork(old_head.as_ref(), head.as_ref())? == base).then_some(now))
     }
 
-    /// Git replaces only files that are clean, whatever a filter makes of their bytes.
+    /// What a filter has stored says nothing of a file's lines. But git replaces only clean files.
     fn old_head(&self, before: &Outline, after: &Outline) -> Result<Outline> {
         let Activity { old_head, head, commits, wrote_files, old_merge, .. } = self.activity;
         let (old, new) = (self.view.at(old_head.as_ref())?, self.view.at(head.as_ref())?);
@@ -142,11 +146,17 @@ impl Interval<'_> {
             let [old, new, now] = [&old, &new, after].map(|outline| outline.0.get(path));
             *wrote_files
                 && old_merge.is_none()
+                && before.0.get(path) != old
                 && old.is_some_and(|old| Some(old) != new && new == now)
                 && before.0.contains_key(path)
                 && !by_hand().any(|commit| self.view.files_of(commit).any(|file| file == path))
         };
-        Ok(old.taking(before, was_replaced))
+        let replaced = Vec::from_iter(old.0.keys().filter(|path| was_replaced(path)));
+        let filtered = match self.view.repository {
+            Some(repository) => repository.filtered(&replaced)?,
+            None => Vec::new(),
+        };
+        Ok(old.taking(before, |path| filtered.iter().any(|it| it == path)))
     }
 
     fn steps(&self, now: Outline) -> Result<Vec<GitStep<'_>>> {
@@ -210,18 +220,17 @@ impl Interval<'_> {
         }
         let (added, removed): (ChangeSet, ChangeSet) =
             written.iter().partition(|it| it.is_addition());
-        let removal = self.view.repository.zip(step.base).map(|(repository, from)| {
-            let (repository, from) = (repository.dir.clone(), from.clone());
-            self.edit(
-                step,
-                removed,
-                Anchor::Removal { repository, from, is_alone: added.is_empty() },
-            )
-        });
-        Ok([Some(self.edit(step, added, Anchor::Anywhere)), removal, merge]
-            .into_iter()
-            .flatten()
-            .collect())
+        let Some((repository, from)) = self.view.repository.zip(step.base) else {
+            return Ok([self.edit(step, added, Anchor::Anywhere)]
+                .into_iter()
+                .chain(merge)
+                .collect());
+        };
+        let (repository, from, is_alone) = (repository.dir.clone(), from.clone(), added.is_empty());
+        let addition = Anchor::Addition { repository: repository.clone(), from: from.clone() };
+        let removal = Anchor::Removal { repository, from, is_alone };
+        let edits = [self.edit(step, added, addition), self.edit(step, removed, removal)];
+        Ok(edits.into_iter().chain(merge).collect())
     }
 
     /// A version that none of its sources had is the merge's own.
@@ -243,7 +252,7 @@ impl Interval<'_> {
         let beyond = |marks: &Marks| &(&marks.changes_to(&step.result) - known) - written;
         let beyond =
             sources.commits.iter().map(|(_, marks)| beyond(marks)).min_by_key(BTreeSet::len);
-        let Some(beyond) = beyond.filter(|beyond| !beyond.is_empty()) else { return Ok(None) };
+        let Some(beyond) = beyond else { return Ok(None) };
 
         // A rebase may take back in one step what it brought in another.
         let mut onto = step.base;
@@ -254,6 +263,16 @@ impl Interval<'_> {
         let onto = self.view.marks(&self.view.at(onto)?);
         let mut brought = &sources.changes - known;
         brought.retain(|change| !onto.holds(*change));
+        if beyond.is_empty() || brought.is_empty() {
+            // It has the very lines of one side, but may have them twice or in another order.
+            let mut order = onto.reorderings_to(&step.result);
+            let sides = || sources.commits.iter().map(|(_, marks)| marks).chain([&start.marks]);
+            order.retain(|change| !sides().any(|side| side.holds(*change)));
+            let is_alone = step.is_replay
+                && written.is_empty()
+                && known.is_disjoint(&onto.changes_to(&step.result));
+            return Ok(is_alone.then(|| self.edit(step, order, Anchor::Anywhere)));
+        }
         let is_new = is_resolution
             || (self.activity.moved && !start.is_as_now && step.commit.is_some())
             || brought.iter().chain(&beyond).any(|it| !start.marks.holds(*it));
@@ -267,6 +286,7 @@ impl Interval<'_> {
         lost: &ChangeSet,
         kept: &ChangeSet,
         tracked: &ChangeSet,
+        untracked: &Marks,
         start: &Start,
     ) -> Edit {
         let Activity { old_merge, merge, .. } = self.activity;
@@ -282,7 +302,10 @@ impl Interval<'_> {
         // Untracked files stay behind when the rest is committed or stashed.
         let rest =
             Some(kept & tracked).filter(|rest| !rest.is_empty() && !lost.is_disjoint(tracked));
-        let counted = lost.iter().filter(|_| !is_cleared && !has_merge_ended);
+        let is_beyond_git =
+            |it: &Change| it.is_addition() && untracked.holds(*it) && old_merge.is_none();
+        let counted =
+            lost.iter().filter(|it| is_beyond_git(it) || !(is_cleared || has_merge_ended));
         let storage = Storage::Worktree(self.worktree.to_owned());
         Edit::new(
             counted.map(|it| it.reversed()).collect(),

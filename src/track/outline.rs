@@ -65,6 +65,12 @@ impl Mark {
         Self(hash << 2 | kind as u64)
     }
 
+    fn line(text: &str) -> Self {
+        let has_words = text.contains(char::is_alphanumeric);
+        let kind = if has_words { MarkKind::Distinct } else { MarkKind::Common };
+        Self::new(kind, &[b"line ", text.trim_end_matches('\r').as_bytes()])
+    }
+
     /// What only the version with this fingerprint has.
     pub fn version(fingerprint: &str) -> Self {
         Self::new(MarkKind::Version, &[fingerprint.as_bytes()])
@@ -105,17 +111,23 @@ impl FileOutline {
         if bytes.len() as u64 > TEXT_LIMIT || bytes.contains(&0) {
             return Self::whole(bytes, executable);
         }
-        let mark = |line: &str| {
-            let kind = if line.contains(char::is_alphanumeric) {
-                MarkKind::Distinct
-            } else {
-                MarkKind::Common
-            };
-            Mark::new(kind, &[b"line ", line.trim_end_matches('\r').as_bytes()])
-        };
         let text = String::from_utf8_lossy(bytes);
-        let lines = text.split('\n').filter(|line| !marker::may_be_in(line));
-        Self { executable, lines: lines.map(mark).collect() }
+        let (mut lines, mut conflict) = (Vec::<Mark>::new(), None);
+        for line in text.split('\n').filter(|line| !marker::may_be_in(line)) {
+            // All conflicts have much the same markers, so the last one stands for what it encloses.
+            let mark = if line.starts_with("<<<<<<< ") {
+                conflict = Some(lines.len());
+                Mark::line("<<<<<<<")
+            } else if let Some(start) = conflict.take_if(|_| line.starts_with(">>>>>>> ")) {
+                let enclosed =
+                    Vec::from_iter(lines[start..].iter().flat_map(|it| it.0.to_le_bytes()));
+                Mark::new(MarkKind::Distinct, &[line.trim_end().as_bytes(), &enclosed])
+            } else {
+                Mark::line(line)
+            };
+            lines.push(mark);
+        }
+        Self { executable, lines }
     }
 
     fn whole(bytes: &[u8], executable: bool) -> Self {
@@ -197,7 +209,7 @@ impl Marks {
     }
 
     pub fn has_conflict(&self) -> bool {
-        self.0.contains(&Mark::new(MarkKind::Common, &[b"line ", b"======="]))
+        self.0.contains(&Mark::line("======="))
     }
 
     /// Whether it has what was added, or lacks what was removed.

@@ -154,7 +154,7 @@ impl<'a> Owners<'a> {
         let Some(session) = &finding.owner else { return };
         let names = self.shared.names(&finding.subject);
         self.settle(|draft| draft.session == *session && names.contains(&draft.subject));
-        self.shared.draft(session, &finding.subject).absorb(finding);
+        self.shared.draft(session, &finding.subject).absorb(finding, self.worktree);
         let rework = |terms| Rework {
             session: session.clone(),
             subject: finding.subject.clone(),

@@ -72,6 +72,12 @@ impl Repository {
         Ok(())
     }
 
+    /// Those of the root's `files` that git stores otherwise than they are.
+    pub fn filtered(&self, files: &[&String]) -> Result<Vec<String>> {
+        let filtered = self.git.filtered(&self.inner(files.iter().copied()))?;
+        Ok(filtered.iter().map(|path| self.outer(path)).collect())
+    }
+
     /// `None` stands for the time before the first commit.
     pub fn at(&self, commit: Option<&String>) -> Result<Rc<Outline>> {
         let Some(commit) = commit.filter(|_| !self.wanted.0.is_empty()) else {

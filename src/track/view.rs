@@ -73,8 +73,10 @@ impl View<'_> {
             return Ok(false);
         }
         let marks = self.marks(&self.at(Some(&commit.commit.id))?);
-        let is_copy = commit.kind == CommitKind::Replay || matches!(edit.anchor, Anchor::Merge(_));
-        if is_copy && matches!(edit.storage, Storage::Git(_)) && !edit.is_whole_in(&marks) {
+        // A merge that is made again is known by its content alone.
+        let is_no_copy = matches!(edit.anchor, Anchor::Merge(_))
+            || (commit.kind == CommitKind::Replay && !edit.is_whole_in(&marks));
+        if is_no_copy && matches!(edit.storage, Storage::Git(_)) {
             return Ok(false);
         }
         let held = edit.held_by(&marks);
@@ -97,6 +99,13 @@ impl View<'_> {
         let head = repository.activity.head.as_ref();
         let committed = || self.at(head).map(|outline| self.marks(&outline));
         match &edit.anchor {
+            Anchor::Addition { repository: dir, from } if *dir == repository.dir => {
+                let committed = committed()?;
+                if held.iter().any(|it| committed.holds(*it)) && !self.is_in_history(edit)? {
+                    let fork = self.at_fork(Some(from), head)?;
+                    held.retain(|it| !committed.holds(*it) || !fork.holds(*it));
+                }
+            }
             Anchor::Removal { repository: dir, from, is_alone } if *dir == repository.dir => {
                 let committed = committed()?;
                 if held.iter().any(|it| committed.holds(*it)) && !self.is_in_history(edit)? {

@@ -32,8 +32,7 @@ impl Watch {
         let paths: String = paths.into_iter().flat_map(|path| [path, END]).collect();
         let (stamp, newest) = stamp(base, paths.split_terminator(END));
         // A second write within the same tick would leave the status as it is.
-        let margin = if newest % SECOND == 0 { 2 * SECOND } else { TICK };
-        Self { paths, stamp, trusted: newest < nanoseconds(read_at) - margin }
+        Self { paths, stamp, trusted: is_surely_before(newest, read_at) }
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &str> {
@@ -75,4 +74,10 @@ fn stamp<'a>(base: &Folder, paths: impl Iterator<Item = &'a str>) -> (u64, i64) 
         newest = newest.max(stamp.map_or(0, |stamp| stamp.changed));
     }
     (hasher.finish(), newest)
+}
+
+/// Whether a file's time is earlier than `moment`, by more than its clock can lag.
+pub fn is_surely_before(file_time: i64, moment: Timestamp) -> bool {
+    let margin = if file_time % SECOND == 0 { 2 * SECOND } else { TICK };
+    file_time < nanoseconds(moment) - margin
 }
