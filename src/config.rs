@@ -149,6 +149,7 @@ pub enum SandboxMode {
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct GateConfig {
+    pub when: When,
     pub require: Require,
     pub freshness: Freshness,
     /// After this many refusals in a row, the next close-out is released and recorded.
@@ -159,6 +160,20 @@ pub struct GateConfig {
     pub wait: Span,
     /// Other tools' eval files gate too. They can always be run.
     pub imported: bool,
+}
+
+/// When an edited subject's exam falls due.
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum When {
+    /// At the end of the turn.
+    #[default]
+    Stop,
+    /// At the first end of a turn after the edit was committed.
+    Commit,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -207,6 +222,7 @@ impl Default for RunConfig {
 impl Default for GateConfig {
     fn default() -> Self {
         Self {
+            when: When::Stop,
             require: Require::Run,
             freshness: Freshness::Content,
             max_blocks: 2,
@@ -329,6 +345,9 @@ impl Config {
         add(Setting::Imported, gate.imported.to_string(), level(gate.imported.into()));
         let trials = self.run.trials.get();
         add(Setting::Trials, trials.to_string(), level(trials as u32));
+        if gate.when == When::Commit {
+            add(Setting::When, gate.when.to_string(), Rule::Exemption);
+        }
         if !gate.tags.is_empty() {
             add(Setting::Tags, "only tagged scenarios are asked for".into(), Rule::Exemption);
         }
@@ -365,6 +384,7 @@ impl Config {
                 List::GuardOwn => self.guard.own.retain(|pattern| pattern != entry),
             },
             Key::Setting(setting) => match setting {
+                Setting::When => self.gate.when = When::Stop,
                 Setting::Require => self.gate.require = Require::Pass,
                 Setting::Freshness => self.gate.freshness = Freshness::Time,
                 Setting::MaxBlocks => self.gate.max_blocks = self.gate.max_blocks.max(number),

@@ -6,16 +6,15 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 
 use super::session::{Cover, SessionCheck, release_key};
-use crate::digest;
+use crate::config::When;
 use crate::error::{Error, Result};
 use crate::host::{Background, Host};
-use crate::model::record::{Body, Change, Outcome, Record, Signature, Version};
-use crate::process::Env;
+use crate::model::record::{Body, Change, Outcome, Receipt, Record, Signature, Version};
 use crate::root::Root;
 use crate::rules::audit::{Logged, Resolution};
-use crate::rules::standing::{CloseOut, Objection, Ruling};
+use crate::rules::standing::{CloseOut, Drafting, Objection, Ruling};
 use crate::store::{ledger, log, runs};
-use crate::track::{self, Later, LockedSession, Trail};
+use crate::track::LockedSession;
 
 /// One call's share of the total wait. A host may allow less.
 const LONGEST_WAIT: Duration = Duration::from_secs(45);
@@ -28,6 +27,7 @@ pub struct Decision<'a> {
     /// Those in a row so far.
     refusals: u32,
     background: Background,
+    is_planning: bool,
     host: &'a Host,
 }
 
@@ -36,6 +36,7 @@ pub enum Notice {
     Refused {
         objections: Vec<Objection>,
         ignored: Vec<String>,
+        drafting: Drafting,
     },
     /// A refusal too.
     StillRunning(Vec<String>),
@@ -43,6 +44,15 @@ pub enum Notice {
     Deferred {
         objections: Vec<Objection>,
         reason: String,
+    },
+    /// Their exams wait for a commit, for the reason given to `later` or by the settings.
+    Drafts {
+        subjects: Vec<String>,
+        reason: Option<String>,
+    },
+    Passed {
+        subjects: Vec<String>,
+        receipts: Vec<Receipt>,
     },
     AutoReleased {
         objections: Vec<Objection>,
@@ -68,14 +78,19 @@ pub enum Notice {
     Trouble(Error),
 }
 
-pub fn decide<'a>(checks: &[SessionCheck], host: &'a Host, background: Background) -> Decision<'a> {
+pub fn decide<'a>(
+    checks: &[SessionCheck],
+    host: &'a Host,
+    background: Background,
+    is_planning: bool,
+) -> Decision<'a> {
     let objecting = || checks.iter().filter(|check| !check.report.objections.is_empty());
     let running = objecting().all(SessionCheck::is_all_running);
     let refusals =
         checks.iter().map(|check| check.locked.session.refusals).max().unwrap_or_default();
     let close_out = CloseOut {
         has_objections: objecting().next().is_some(),
-        deferred: objecting().all(SessionCheck::is_deferred),
+        deferred: is_planning || objecting().all(SessionCheck::is_deferred),
         will_resume: background.subagent || (running && background.exam),
         worth_waiting: running && objecting().all(|check| !check.patience().is_zero()),
         refusals,
@@ -85,7 +100,7 @@ pub fn decide<'a>(checks: &[SessionCheck], host: &'a Host, background: Backgroun
         Ruling::Wait | Ruling::Refuse if host.hooks.stop_wait().is_none() => Ruling::Defer,
         ruling => ruling,
     };
-    Decision { ruling, refusals, background, host }
+    Decision { ruling, refusals, background, is_planning, host }
 }
 
 /// Waits for the exams that are running, and returns what went wrong in which root. The locks are
@@ -116,23 +131,6 @@ pub fn wait(checks: Vec<SessionCheck>, host: &Host) -> Vec<(Root, Error)> {
         .collect()
 }
 
-/// Lets the session's next stop pass, if nothing is edited before it. Returns what stays pending.
-pub fn defer(env: &Env, root: &Root, session: Option<&str>, reason: &str) -> Result<Vec<String>> {
-    let Some(key) = track::session_that_owes(root, session) else { return Ok(Vec::new()) };
-    let trail = Trail::recall(env, &key, Some(root.clone()));
-    let mut subjects = Vec::new();
-    for root in &trail.roots {
-        let mut locked = LockedSession::open(root, &key)?;
-        locked.look_between_turns(&trail)?;
-        let mut check = SessionCheck::new(locked)?;
-        subjects.extend(check.subjects());
-        let later = Later { reason: reason.to_owned(), objections: check.keys() };
-        check.locked.session.later = (!check.report.objections.is_empty()).then_some(later);
-        check.locked.save()?;
-    }
-    Ok(subjects)
-}
-
 impl SessionCheck {
     /// Records the ruling in this root, and adds what is to be said of it to `notices`.
     pub fn carry_out(&mut self, decision: Decision, notices: &mut Vec<Notice>) -> Result<()> {
@@ -145,14 +143,23 @@ impl SessionCheck {
         let (objections, subjects) = (self.objections(), self.subjects());
         let mut how = self.close_covered(notices)?;
         self.mention_changes(notices)?;
+        how = how.max(self.mention_drafts(notices)?);
         match decision.ruling {
             _ if objections.is_empty() => {}
+            // A plan takes many stops, and nothing is edited between them.
+            Ruling::Defer if decision.is_planning && !self.is_news(&self.keys()) => {
+                how = Resolution::Deferred;
+            }
             Ruling::Defer => {
-                // A host that cannot refuse starts the next turn with a reminder instead.
-                let reason = later.map(|later| later.reason).unwrap_or_else(|| {
-                    self.locked.forget_reminders(&[]);
-                    format!("{} cannot refuse a stop", decision.host.title)
-                });
+                let reason = match later {
+                    Some(later) => later.reason,
+                    None if decision.is_planning => "the agent is in plan mode".to_owned(),
+                    None => {
+                        // The next turn starts with a reminder instead.
+                        self.locked.forget_reminders(&[]);
+                        format!("{} cannot refuse a stop", decision.host.title)
+                    }
+                };
                 notices.push(Notice::Deferred { objections, reason: reason.clone() });
                 self.log(Logged::Deferred { subjects, reason })?;
                 how = Resolution::Deferred;
@@ -189,6 +196,11 @@ impl SessionCheck {
             false => Notice::Refused {
                 objections: self.objections(),
                 ignored: self.report.ignored.clone(),
+                drafting: match self.locked.session.when() {
+                    When::Commit => Drafting::Over,
+                    When::Stop if self.report.could_be_draft => Drafting::Possible,
+                    When::Stop => Drafting::Impossible,
+                },
             },
         });
         if counts {
@@ -201,11 +213,14 @@ impl SessionCheck {
     /// Returns the least clean of the endings.
     fn close_covered(&mut self, notices: &mut Vec<Notice>) -> Result<Resolution> {
         let (mut worst, mut subjects) = (Resolution::Undone, Vec::new());
+        let (mut passed, mut all_receipts) = (Vec::new(), Vec::new());
         for (about, cover) in std::mem::take(&mut self.report.covered) {
             let subject = about.subject.clone();
             subjects.push(subject.clone());
             worst = worst.max(match cover {
-                Cover::Passed { was_loaded } => {
+                Cover::Passed { was_loaded, receipts } => {
+                    passed.push(subject.clone());
+                    all_receipts.extend(receipts);
                     notices.extend((!was_loaded).then_some(Notice::Unloaded(subject)));
                     Resolution::Passed
                 }
@@ -224,6 +239,9 @@ impl SessionCheck {
                     Resolution::ReleasedOnRed
                 }
             });
+        }
+        if !passed.is_empty() {
+            notices.push(Notice::Passed { subjects: passed, receipts: all_receipts });
         }
         self.locked.close_edits(&subjects)?;
         Ok(worst)
@@ -264,15 +282,6 @@ impl SessionCheck {
         self.locked.close_edits(&self.subjects())
     }
 
-    /// Whether `later` was run with each of these objections standing.
-    fn is_deferred(&self) -> bool {
-        self.locked
-            .session
-            .later
-            .as_ref()
-            .is_some_and(|later| later.objections.is_superset(&self.keys()))
-    }
-
     fn is_all_running(&self) -> bool {
         let running = runs::running(&self.locked.root);
         self.report.objections.iter().all(|(objection, _)| {
@@ -291,7 +300,7 @@ impl SessionCheck {
     }
 
     fn is_news(&mut self, thing: &impl serde::Serialize) -> bool {
-        self.locked.session.told.insert(digest::short(&digest::of_json(thing)).to_owned())
+        self.locked.session.is_news(thing)
     }
 
     fn record(&self, about: Version, body: Body) -> Result<()> {
@@ -299,7 +308,7 @@ impl SessionCheck {
         self.locked.note_record(&ledger::write(&self.locked.root.receipts(), &record)?)
     }
 
-    fn log(&self, what: Logged) -> Result<()> {
+    pub(super) fn log(&self, what: Logged) -> Result<()> {
         log::append(&self.locked.root, &self.locked.key, what)
     }
 }

@@ -7,6 +7,7 @@ pub mod audit;
 mod baseline;
 mod check;
 pub mod close_out;
+pub mod deferral;
 pub mod prune;
 pub mod review;
 mod scope;

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Assessment, Scope, assess};
-use crate::config::Config;
+use crate::config::{Config, When};
 use crate::digest;
 use crate::error::{Error, Result};
 use crate::model::key::Key;
-use crate::model::record::{Body, Change, Outcome, Record, Signature, Verdict, Version};
+use crate::model::record::{Body, Change, Outcome, Receipt, Record, Signature, Verdict, Version};
 use crate::protected;
 use crate::rules::audit::Logged;
 use crate::rules::estimate::Work;
@@ -30,6 +30,10 @@ pub(super) struct SessionReport {
     /// By subject, what the run that an objection asks for has to play.
     pub prices: BTreeMap<String, Work>,
     pub covered: Vec<(Version, Cover)>,
+    /// The subjects whose exams wait for a commit.
+    pub drafts: Vec<String>,
+    /// One of the objections would wait for a commit, if the session were drafting.
+    pub could_be_draft: bool,
     /// Changes to exams that need no approval.
     pub allowed: Vec<Change>,
     /// Criteria that failed and were then changed, while new enough for that.
@@ -44,6 +48,8 @@ pub(super) struct SessionReport {
 pub(super) enum Cover {
     Passed {
         was_loaded: bool,
+        /// The runs of this very version.
+        receipts: Vec<Receipt>,
     },
     Waived(Option<Signature>),
     Red(Outcome),
@@ -54,8 +60,7 @@ pub(super) enum Cover {
 impl SessionCheck {
     /// `locked` has had its look.
     pub fn new(locked: LockedSession) -> Result<Self> {
-        let mut check =
-            Self { config: locked.settings(), locked, report: SessionReport::default() };
+        let mut check = Self::unasked(locked);
         let owed = check.locked.owed();
         owed.iter().try_for_each(|owed| check.assess_edit(owed))?;
         for (rework, now, version) in check.locked.reworks() {
@@ -69,6 +74,25 @@ impl SessionCheck {
         report.troubles.extend(locked.blind_spots(config)?);
         report.objections.retain(|it| !locked.session.released.contains(&release_key(it)));
         Ok(check)
+    }
+
+    pub(super) fn unasked(locked: LockedSession) -> Self {
+        Self { config: locked.settings(), locked, report: SessionReport::default() }
+    }
+
+    /// The subjects that `session` has edited, and that have no result which lets it go.
+    pub(super) fn left_pending_by(&mut self, session: &str) -> Result<Vec<String>> {
+        let mut pending = Vec::new();
+        for owed in self.locked.owed_by(session).into_iter().filter(|owed| !owed.is_settled) {
+            self.assess_edit(&owed)?;
+            let SessionReport { objections, drafts, covered, .. } =
+                std::mem::take(&mut self.report);
+            let is_red = covered.iter().any(|(_, cover)| matches!(cover, Cover::Red(_)));
+            if is_red || !objections.is_empty() || !drafts.is_empty() {
+                pending.push(owed.version.subject);
+            }
+        }
+        Ok(pending)
     }
 
     pub fn objections(&self) -> Vec<Objection> {
@@ -92,7 +116,9 @@ impl SessionCheck {
 
     fn assess_edit(&mut self, owed: &Owed) -> Result<()> {
         let (root, path) = (&self.locked.root, &owed.version.subject);
-        let requirements = self.requirements(path);
+        let read = self.requirements(path);
+        let could_be_draft = owed.is_draft && matches!(read, Ok((_, true)));
+        let requirements = read.map(|(requirements, _)| requirements);
         let (about, ledger) = match &requirements {
             Ok(it) => {
                 (it.version.clone(), Ledger::read_for(&root.receipts(), path, it.content_prefix()))
@@ -132,6 +158,14 @@ impl SessionCheck {
             self.report.covered.push((about, Cover::Released));
             return Ok(());
         }
+        let is_red = standing.red.is_some() && !standing.waived;
+        if could_be_draft && own.as_ref().map_or(is_red, Objection::awaits_a_run) {
+            if self.locked.session.when() == When::Commit {
+                self.report.drafts.push(path.clone());
+                return Ok(());
+            }
+            self.report.could_be_draft |= own.is_some();
+        }
         if let (Some(Objection::NoReceipt { tags, .. }), Ok(exam)) = (&own, &requirements) {
             let ledger = Ledger::read_whole(&root.receipts(), path);
             let work = self.config.estimator().pending(exam, ledger.of(path), tags);
@@ -141,25 +175,30 @@ impl SessionCheck {
             self.report.objections.push((objection, about));
             return Ok(());
         }
+        let records = ledger.of(path).iter().filter(|record| record.about == about);
         let cover = match (standing.state(true), standing.red) {
             (SubjectState::Waived, _) => {
-                let records = ledger.of(path).iter().filter(|record| record.about == about);
                 Cover::Waived(records.rev().find_map(Record::waiver).cloned())
             }
             (_, Some(outcome)) => Cover::Red(outcome),
             // No run could clear a refusal for this, so the edit only stays on the list.
             (_, None) if may_have_failed => return Ok(()),
-            (_, None) => Cover::Passed { was_loaded: !standing.unloaded },
+            (_, None) => Cover::Passed {
+                was_loaded: !standing.unloaded,
+                receipts: records.filter_map(Record::receipt).cloned().collect(),
+            },
         };
         self.report.covered.push((about, cover));
         Ok(())
     }
 
-    fn requirements(&self, path: &str) -> Result<Requirements> {
+    /// Also returns whether a commit could hold all of the subject.
+    fn requirements(&self, path: &str) -> Result<(Requirements, bool)> {
         if path == protected::settings_path(&self.locked.root) {
             Config::load(&self.locked.root)?;
         }
-        Ok(self.locked.snapshot(&self.config, path)?.requirements())
+        let (snapshot, can_commit) = self.locked.snapshot(&self.config, path)?;
+        Ok((snapshot.requirements(), can_commit))
     }
 
     fn assess_rework(&mut self, rework: &Rework, now: &Terms, version: Option<Version>) {

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use crate::error::{Error, Result};
+use crate::gate::deferral;
 use crate::host::{Action, Answer, Call, Event, Host};
 use crate::process::Env;
 use crate::report::advice::Commands;
@@ -41,7 +42,7 @@ pub fn answer(env: &Env, host: &Host, event: Event, call: Call, delivered: &Deli
         Action::Nothing => Vec::new(),
         Action::Edited(paths) => edit::note(&mut visit, &mut trail, paths),
         Action::Stop(background) => {
-            stop::answer(&mut visit, &trail, *background, delivered);
+            stop::answer(&mut visit, &trail, *background, call.is_planning, delivered);
             trail.roots.clone()
         }
         action => {
@@ -101,18 +102,23 @@ impl Visit<'_> {
             Action::Shell => locked.look_after_call(trail)?,
             _ => locked.look_between_turns(trail)?,
         }
+        // A session that has ended may be resumed.
+        locked.session.has_ended &= matches!(action, Action::SessionEnd);
         match action {
             Action::SessionStart if !locked.session.is_repeat(delivered) => {
                 locked.tidy()?;
                 trail.tidy();
                 self.mention_audit(root);
+                let left;
+                (locked, left) = deferral::left_behind(locked)?;
+                self.answer.to_user.extend(self.commands(root).left_behind(&left));
             }
             Action::TurnStart | Action::Shell => {
                 locked.session.turn_open = true;
                 let edited = locked.edited();
                 self.remind(&locked, edited, |tariff| Some([tariff.now; 2]));
             }
-            Action::SessionEnd => locked.session.turn_open = false,
+            Action::SessionEnd => locked = deferral::end_session(locked)?,
             _ => {}
         }
         self.close(locked)
@@ -138,7 +144,8 @@ impl Visit<'_> {
             let prices = subjects.iter().map(|it| price(tariffs::read(&locked.root, it)?));
             let prices = prices.collect::<Option<Vec<_>>>().unwrap_or_default();
             let price = [0, 1].map(|bound| prices.iter().map(|it| it[bound]).sum());
-            self.answer.to_agent.push(self.commands(&locked.root).reminder(&subjects, price));
+            let commands = self.commands(&locked.root);
+            self.answer.to_agent.push(commands.reminder(&subjects, locked.session.when(), price));
         }
     }
 

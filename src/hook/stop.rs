@@ -3,21 +3,27 @@
 use super::{Delivered, Visit};
 use crate::gate::SessionCheck;
 use crate::gate::close_out::{self, Notice};
-use crate::host::Background;
+use crate::host::{Background, Event};
 use crate::report::advice::{self, Commands};
 use crate::root::Root;
 use crate::rules::standing::Ruling;
 use crate::track::{LockedSession, Trail};
 
-pub fn answer(visit: &mut Visit, trail: &Trail, background: Background, delivered: &Delivered) {
+pub fn answer(
+    visit: &mut Visit,
+    trail: &Trail,
+    background: Background,
+    is_planning: bool,
+    delivered: &Delivered,
+) {
     let mut checks = check(visit, trail, Some(delivered));
-    let mut decision = close_out::decide(&checks, visit.host, background);
+    let mut decision = close_out::decide(&checks, visit.host, background, is_planning);
     if decision.ruling == Ruling::Wait {
         for (root, error) in close_out::wait(checks, visit.host) {
             visit.report(Some(&root), &error);
         }
         checks = check(visit, trail, None);
-        decision = close_out::decide(&checks, visit.host, background);
+        decision = close_out::decide(&checks, visit.host, background, is_planning);
     }
     let mut reasons = Vec::new();
     for mut check in checks {
@@ -52,12 +58,16 @@ fn check(visit: &mut Visit, trail: &Trail, delivered: Option<&Delivered>) -> Vec
 /// Tells the user, or returns the words of a refusal.
 fn tell(visit: &mut Visit, root: &Root, commands: &Commands, notice: Notice) -> Option<String> {
     let news = match notice {
-        Notice::Refused { objections, ignored } => {
-            return Some(commands.refusal(&objections, &ignored));
+        Notice::Refused { objections, ignored, drafting } => {
+            return Some(commands.refusal(&objections, &ignored, drafting));
         }
         Notice::StillRunning(subjects) => return Some(commands.still_running(&subjects)),
         Notice::AwaitingBackground(subjects) => commands.awaiting_background(&subjects),
         Notice::Deferred { objections, reason } => commands.deferred(&objections, &reason),
+        Notice::Drafts { subjects, reason } => commands.drafts(&subjects, reason.as_deref()),
+        // By the time that it was passed on, it might no longer be true.
+        Notice::Passed { .. } if !visit.host.hooks.reaches_user(Some(Event::Stop)) => return None,
+        Notice::Passed { subjects, receipts } => advice::passed(&subjects, &receipts),
         Notice::AutoReleased { objections, refusals } => {
             commands.auto_released(&objections, refusals)
         }

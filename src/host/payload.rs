@@ -37,7 +37,12 @@ pub fn call(payload: &Value, action: Action) -> Result<Call> {
     if session.or(cwd).is_none() {
         return Err(Error::new("the payload has neither `session_id` nor `cwd`"));
     }
-    Ok(Call { session: session.unwrap_or_default().to_owned(), cwd: cwd.map(Into::into), action })
+    Ok(Call {
+        session: session.unwrap_or_default().to_owned(),
+        cwd: cwd.map(Into::into),
+        action,
+        is_planning: payload["permission_mode"] == "plan",
+    })
 }
 
 /// A file tool's call, whose input has a path or a list of paths under one of `keys`.

@@ -131,6 +131,8 @@ pub struct Call {
     pub session: String,
     pub cwd: Option<PathBuf>,
     pub action: Action,
+    /// The agent is in a mode in which it may neither edit nor run an exam.
+    pub is_planning: bool,
 }
 
 #[derive(Debug)]

@@ -63,6 +63,8 @@ pub enum Threshold {
 pub enum Setting {
     #[strum(serialize = "the settings file")]
     File,
+    #[strum(serialize = "gate.when")]
+    When,
     #[strum(serialize = "gate.require")]
     Require,
     #[strum(serialize = "gate.freshness")]
@@ -293,6 +295,7 @@ mod tests {
             (Key::folder("a > b"), "files in a>b"),
             (Key::in_folder("a > b", "c > d.json"), "files in a>b > c > d.json"),
             (Key::Setting(Setting::File), "the settings file"),
+            (Key::Setting(Setting::When), "gate.when"),
             (Key::Setting(Setting::Require), "gate.require"),
             (Key::Setting(Setting::Freshness), "gate.freshness"),
             (Key::Setting(Setting::MaxBlocks), "gate.max_blocks"),

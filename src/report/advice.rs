@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::price;
-use crate::model::record::{Change, Outcome, Signature};
+use crate::config::When;
+use crate::model::record::{Change, Outcome, Receipt, Signature};
 use crate::process::Env;
 use crate::root::Root;
 use crate::rules::estimate::Work;
-use crate::rules::standing::Objection;
+use crate::rules::standing::{Drafting, Objection};
 use crate::text::{self, count, shell_word};
 
 /// A longer list is summed up.
@@ -83,10 +84,16 @@ impl Commands {
     }
 
     /// `price` is that of the run if the frontmatter stays as it is, and if it does not.
-    pub fn reminder(&self, subjects: &[String], price: [Work; 2]) -> String {
+    pub fn reminder(&self, subjects: &[String], when: When, price: [Work; 2]) -> String {
+        let moment = match when {
+            When::Stop => "When your edits are done, and before you finish",
+            When::Commit => {
+                "It waits for a commit, so do not run it after each edit. Before you commit"
+            }
+        };
         let has = if subjects.len() == 1 { "has an exam" } else { "have exams" };
         shown(&format!(
-            "skillexam: {} {has}. When your edits are done, and before you finish, run:\n  {}{}",
+            "skillexam: {} {has}. {moment}, run:\n  {}{}",
             listed(subjects),
             self.on("run --pending", subjects),
             takes(price)
@@ -94,8 +101,19 @@ impl Commands {
     }
 
     /// To the agent, at a close-out.
-    pub fn refusal(&self, objections: &[Objection], ignored: &[String]) -> String {
+    pub fn refusal(
+        &self,
+        objections: &[Objection],
+        ignored: &[String],
+        drafting: Drafting,
+    ) -> String {
         let mut parts = self.objections(objections, true);
+        if drafting == Drafting::Over && objections.iter().any(Objection::awaits_a_run) {
+            parts.push(
+                "An edit is a draft only until it is committed, and only where git can commit it."
+                    .to_owned(),
+            );
+        }
         parts.extend(ignored.iter().take(MOST_NAMED).cloned());
         let unexamined = objections.iter().find(|objection| {
             matches!(objection, Objection::NoReceipt { .. } | Objection::EmptyExam { .. })
@@ -110,6 +128,12 @@ impl Commands {
             "If you are only stopping to ask the user something, first run `{}`.",
             self.line("later --reason \"...\"")
         ));
+        if drafting == Drafting::Possible {
+            parts.push(format!(
+                "If the user is still drafting and more edits will follow, run `{}` instead.",
+                self.line("later --until commit --reason \"...\"")
+            ));
+        }
         shown(&format!("skillexam: {}", parts.join("\n")))
     }
 
@@ -271,6 +295,26 @@ impl Commands {
         ))
     }
 
+    pub fn drafts(&self, subjects: &[String], reason: Option<&str>) -> String {
+        let exams = if subjects.len() == 1 { "its exam waits" } else { "their exams wait" };
+        let reason =
+            reason.map(|it| format!(" (\"{}\")", text::brief(it, 300))).unwrap_or_default();
+        shown(&format!(
+            "skillexam: {} changed, and {exams} for a commit{reason}. To try it now, run `{}`.",
+            listed(subjects),
+            self.line("run --pending")
+        ))
+    }
+
+    pub fn left_behind(&self, subjects: &[String]) -> Option<String> {
+        let (subjects, run) =
+            (Some(subjects).filter(|it| !it.is_empty())?, self.line("run --pending"));
+        Some(shown(&format!(
+            "skillexam: an earlier session left {} pending. Run `{run}`.",
+            listed(subjects)
+        )))
+    }
+
     pub fn auto_released(&self, objections: &[Objection], refusals: u32) -> String {
         let loosened =
             objections.iter().any(|objection| matches!(objection, Objection::Loosened(_)));
@@ -301,6 +345,12 @@ impl Commands {
             self.line("review")
         ))
     }
+}
+
+pub fn passed(subjects: &[String], receipts: &[Receipt]) -> String {
+    let exams = if subjects.len() == 1 { "its exam" } else { "their exams" };
+    let price = (!receipts.is_empty()).then(|| format!(" ({})", price::of_receipts(receipts)));
+    shown(&format!("skillexam: {} passed {exams}{}.", listed(subjects), price.unwrap_or_default()))
 }
 
 /// For an exam whose scenarios all leave the subject unread.

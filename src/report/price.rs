@@ -9,12 +9,11 @@ use crate::text::count;
 const SHORTEST_WAIT: f64 = 10.0;
 
 /// "6 agent runs, $0.42". The cost is left out where neither the agent nor the judge gave one.
-#[expect(dead_code, reason = "for the notice of a pass at a stop")]
-pub fn of_receipts<'a>(receipts: impl IntoIterator<Item = &'a Receipt>) -> String {
-    let trials: Vec<_> = receipts.into_iter().flat_map(Receipt::trials).collect();
-    let costs = trials.iter().filter_map(|trial| trial.usage.cost_usd);
+pub fn of_receipts(receipts: &[Receipt]) -> String {
+    let trials = || receipts.iter().flat_map(Receipt::trials);
+    let costs = trials().filter_map(|trial| trial.usage.cost_usd);
     let cost = costs.reduce(|sum, cost| sum + cost).map(|cost| format!(", {}", dollars(cost)));
-    count(trials.len(), "agent run") + &cost.unwrap_or_default()
+    count(trials().count(), "agent run") + &cost.unwrap_or_default()
 }
 
 /// "6 agent runs and 6 judge requests (about $0.42 and 2 minutes)", without what is not known.

@@ -134,6 +134,11 @@ impl Ignored {
         Ok(self.everywhere.get_or_init(|| asked))
     }
 
+    /// Whether `git add` would pass over it.
+    pub fn holds(&self, path: &str) -> bool {
+        self.ignored.hold(path)
+    }
+
     /// Whether tracking `folder` would change what it consists of.
     pub fn matters_in(&self, folder: &str) -> bool {
         self.ignored.any_within(folder)

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::commits::{CommitKind, NewCommit};
 use super::outline::{Change, ChangeSet, Mark, Marks};
 use super::rework::TermChanges;
 use super::watch;
@@ -21,6 +22,9 @@ pub struct Edit {
     pub changes: ChangeSet,
     pub anchor: Anchor,
     pub storage: Storage,
+    /// All that git has of it is in stashes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    is_only_stashed: bool,
     pub found_at: Timestamp,
     /// The latest versions in which all of them were present.
     pub versions: Vec<Version>,
@@ -117,6 +121,7 @@ impl Edit {
             changes,
             anchor,
             storage,
+            is_only_stashed: false,
             found_at,
             versions: Vec::new(),
             sightings: BTreeMap::new(),
@@ -147,8 +152,13 @@ impl Edit {
         self.versions.iter().any(|version| version.fingerprint == fingerprint)
     }
 
-    fn is_committed(&self) -> bool {
+    fn is_in_git(&self) -> bool {
         matches!(&self.storage, Storage::Git(commits) if !commits.is_empty())
+    }
+
+    /// Whether no commit holds it yet, and one that did would be known by its lines.
+    pub fn awaits_a_commit(&self) -> bool {
+        self.is_only_stashed || matches!(self.storage, Storage::Worktree(_))
     }
 
     /// The changes that a version has, going by its content alone. A merge's stay together.
@@ -173,12 +183,13 @@ impl Edit {
         }
     }
 
-    pub fn note_commit(&mut self, commit: &str) {
+    pub fn note_commit(&mut self, new: &NewCommit) {
+        self.is_only_stashed = self.awaits_a_commit() && new.kind == CommitKind::Stash;
         let mut commits = match &self.storage {
             Storage::Git(commits) => commits.clone(),
             Storage::Worktree(_) => Vec::new(),
         };
-        remember(&mut commits, commit.to_owned());
+        remember(&mut commits, new.commit.id.clone());
         self.storage = Storage::Git(commits);
         self.sightings.values_mut().for_each(|(seen, _)| seen.heads.clear());
     }
@@ -255,7 +266,7 @@ impl SessionEdits {
         self.broke_it = finding.broke_it.unwrap_or(self.broke_it);
         let is_back = after.is_some() && self.found == *after;
         let (earlier, mut took_back) = (self.edits.len(), false);
-        for edit in finding.edits.iter().filter(|edit| !is_back || edit.is_committed()) {
+        for edit in finding.edits.iter().filter(|edit| !is_back || edit.is_in_git()) {
             // A line that is taken out was there. One that is put back may never have been.
             let is_undoable = |(at, own): &(usize, &Edit)| match (&own.anchor, &edit.anchor) {
                 (Anchor::Merge(_), _) | (_, Anchor::Merge(_)) => false,

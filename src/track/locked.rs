@@ -1,10 +1,11 @@
 //! One session's business with one root, done under that root's lock.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use jiff::Timestamp;
 
+use super::edit::Edit;
 use super::index::{Index, OUTLINES, TERMS};
 use super::look::Look;
 use super::owners::Looker;
@@ -13,11 +14,11 @@ use super::session::{SESSIONS, Session};
 use super::shared::{Shared, SharedFile};
 use super::sweep;
 use super::trail::Trail;
-use crate::config::Config;
+use crate::config::{Config, When};
 use crate::error::{Error, Result};
 use crate::git::{Git, MAIN_WORKTREE};
 use crate::model::record::Version;
-use crate::root::{Root, is_absent};
+use crate::root::{self, Root, is_absent};
 use crate::rules::ratchet::Terms;
 use crate::store;
 use crate::store::state::{MEMORY, State};
@@ -43,6 +44,8 @@ pub struct Owed {
     pub broke_it: bool,
     /// A record of this version has settled all of them.
     pub is_settled: bool,
+    /// No commit holds any that is unsettled.
+    pub is_draft: bool,
 }
 
 impl LockedSession {
@@ -87,29 +90,52 @@ impl LockedSession {
         (self.index, self.shared) = look.take(&self.key, self.session.former.clone())?;
         (self.session.last_look, self.session.former) =
             (Some(self.index.sequence), Default::default());
+        self.session.when = if self.is_in_git() { self.settings().gate.when } else { When::Stop };
         self.save()
     }
 
     /// Those whose results the user has yet to be told of are among them.
     pub fn owed(&self) -> Vec<Owed> {
+        self.owed_by(&self.key)
+    }
+
+    pub fn owed_by(&self, session: &str) -> Vec<Owed> {
         let worktree = self.worktree();
         let mut owed = Vec::new();
-        for draft in self.shared.drafts.iter().filter(|draft| draft.session == self.key) {
+        for draft in self.shared.drafts.iter().filter(|draft| draft.session == session) {
             let versions = self
                 .shared
                 .names(&draft.subject)
                 .into_iter()
                 .filter_map(|it| self.index.version(&it));
             let present = versions.filter(|version| draft.is_in(&worktree, version));
-            owed.extend(present.map(|version| Owed {
-                broke_it: draft.broke_it,
-                is_settled: !draft.open_edits().any(|edit| edit.is_in(&worktree, &version)),
-                version,
+            owed.extend(present.map(|version| {
+                let open = || draft.open_edits().filter(|edit| edit.is_in(&worktree, &version));
+                let (is_settled, is_draft) =
+                    (open().next().is_none(), open().all(Edit::awaits_a_commit));
+                Owed { broke_it: draft.broke_it, is_settled, is_draft, version }
             }));
         }
         owed.sort_by(|one, other| one.version.subject.cmp(&other.version.subject));
         owed.dedup_by(|one, other| one.version == other.version);
         owed
+    }
+
+    /// The other sessions that are over and have open edits. `true` marks one that had not said so.
+    pub fn ended_sessions(&self) -> Result<Vec<(String, bool)>> {
+        let open = self.shared.drafts.iter().filter(|draft| draft.open_edits().next().is_some());
+        let keys: BTreeSet<_> = open.map(|draft| &draft.session).collect();
+        let mut ended = Vec::new();
+        for key in keys.into_iter().filter(|key| **key != self.key) {
+            let mut session = self.state.session(key);
+            let is_news = !session.has_ended && self.state.is_abandoned(key);
+            if is_news {
+                session.end();
+                self.state.save_session(key, &session)?;
+            }
+            ended.extend(session.has_ended.then(|| (key.clone(), is_news)));
+        }
+        Ok(ended)
     }
 
     /// The subjects that it has edited, and that have an exam to run.
@@ -159,12 +185,23 @@ impl LockedSession {
         sweep::settings(&self.root, &self.state, &self.index)
     }
 
-    /// The index only says what changed. A verdict rests on the files themselves.
-    pub fn snapshot(&self, config: &Config, path: &str) -> Result<Snapshot> {
-        let inputs = self.index.seen.get(path).map_or(&[][..], |seen| &seen.inputs);
+    /// The index only says what changed. A verdict rests on the files themselves. Also returns
+    /// whether a commit could hold all of them.
+    pub fn snapshot(&self, config: &Config, path: &str) -> Result<(Snapshot, bool)> {
+        let (seen, git) = (self.index.seen.get(path), self.index.git(&self.root));
+        let inputs = seen.map_or(&[][..], |seen| &seen.inputs);
         let subject = Inventory::one(&self.root, config, path, inputs)?;
-        let ignored = Ignored::ask(self.index.git(&self.root).as_ref(), inputs)?;
-        Snapshot::take(&self.root, &subject, config, &ignored)
+        let ignored = Ignored::ask(git.as_ref(), inputs)?;
+        let is_beyond_git = |path: &String| {
+            let file = root::real(&self.root.path(path));
+            file.exists() && (ignored.holds(path) || !file.starts_with(&self.root.base))
+        };
+        let can_commit = git.is_some() && !inputs.iter().chain([&subject.main]).any(is_beyond_git);
+        Ok((Snapshot::take(&self.root, &subject, config, &ignored)?, can_commit))
+    }
+
+    pub fn is_in_git(&self) -> bool {
+        self.index.git_dir.is_some()
     }
 
     pub fn cannot_see(&self, path: &str) -> bool {

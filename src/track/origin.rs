@@ -315,11 +315,9 @@ impl Interval<'_> {
     }
 
     fn edit(&self, step: &GitStep, changes: ChangeSet, anchor: Anchor) -> Edit {
-        let storage = match step.commit {
-            Some(new) => Storage::Git(vec![new.commit.id.clone()]),
-            None => Storage::Worktree(self.worktree.to_owned()),
-        };
-        Edit::new(changes, anchor, storage)
+        let mut edit = Edit::new(changes, anchor, Storage::Worktree(self.worktree.to_owned()));
+        step.commit.into_iter().for_each(|new| edit.note_commit(new));
+        edit
     }
 }
 

@@ -1,11 +1,13 @@
 //! What the hooks remember of one session in one root.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::upgrade::FormerLists;
+use crate::config::When;
 use crate::digest;
 use crate::error::Result;
 use crate::store::state::State;
@@ -14,6 +16,8 @@ use crate::store::{self, ledger};
 pub(super) const SESSIONS: &str = "sessions";
 /// How far apart two settings files' hooks may deliver one event.
 const SAME_EVENT: SignedDuration = SignedDuration::from_secs(30);
+/// A session that was killed never says that it has ended, and neither do those of some hosts.
+const ABANDONED: Duration = Duration::from_hours(24);
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -30,6 +34,13 @@ pub struct Session {
     /// What the user has been told once already.
     pub told: BTreeSet<String>,
     pub later: Option<Later>,
+    /// The reason that was given to `later --until commit`.
+    pub until_commit: Option<String>,
+    /// What the settings said at its last look. The hook after a file tool reads none.
+    pub(super) when: When,
+    /// The drafts that the user was told of at its last stop.
+    pub drafts: BTreeSet<String>,
+    pub has_ended: bool,
     last_event: Option<Delivery>,
     #[serde(flatten)]
     pub(super) former: FormerLists,
@@ -58,6 +69,19 @@ pub struct Delivered<'a> {
 }
 
 impl Session {
+    pub fn when(&self) -> When {
+        if self.until_commit.is_some() { When::Commit } else { self.when }
+    }
+
+    /// Whether the user has yet to be told of it. From now on they count as told.
+    pub fn is_news(&mut self, thing: &impl Serialize) -> bool {
+        self.told.insert(digest::short(&digest::of_json(thing)).to_owned())
+    }
+
+    pub fn end(&mut self) {
+        (self.has_ended, self.turn_open) = (true, false);
+    }
+
     /// Whether another settings file's hook has just delivered this very event.
     pub fn is_repeat(&mut self, delivered: &Delivered) -> bool {
         let (payload, origin, now) =
@@ -98,6 +122,12 @@ impl State {
             .filter_map(|name| name.strip_suffix(".json"))
             .map(str::to_owned)
             .collect()
+    }
+
+    pub(super) fn is_abandoned(&self, key: &str) -> bool {
+        let file = self.dir.join(format!("{SESSIONS}/{key}.json")).metadata();
+        let idle = file.and_then(|file| file.modified()).ok().and_then(|at| at.elapsed().ok());
+        idle.is_some_and(|idle| idle > ABANDONED)
     }
 
     pub(super) fn has_open_turn(&self) -> bool {

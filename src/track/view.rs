@@ -56,7 +56,7 @@ impl View<'_> {
         for edit in edits.filter(|edit| !edit.is_settled) {
             for commit in commits {
                 if self.is_in(edit, commit)? {
-                    edit.note_commit(&commit.commit.id);
+                    edit.note_commit(commit);
                 }
             }
         }

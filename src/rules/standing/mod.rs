@@ -312,6 +312,14 @@ impl Objection {
         Self::Unseen { subject: path.to_owned(), error: error.one_line() }
     }
 
+    /// Whether all that is needed is to get the exam passed as it is written.
+    pub fn awaits_a_run(&self) -> bool {
+        match self {
+            Self::NoReceipt { unplayable, .. } => unplayable.is_empty(),
+            _ => matches!(self, Self::Red { .. }),
+        }
+    }
+
     /// Whether it objects to the same term as `change`.
     pub fn is_about(&self, change: &Change) -> bool {
         matches!(self, Self::Loosened(own) if own.is_of_the_same_term(change))
@@ -330,11 +338,20 @@ impl Objection {
     }
 }
 
+/// Whether the exams that a session is refused for could wait for a commit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Drafting {
+    Possible,
+    Impossible,
+    /// The session's edits do wait, but not these.
+    Over,
+}
+
 /// A session's attempt to end its turn.
 #[derive(Debug, Clone, Copy)]
 pub struct CloseOut {
     pub has_objections: bool,
-    /// `later` was run at this very content.
+    /// `later` was run at this very content, or the agent is in plan mode.
     pub deferred: bool,
     /// Work in the background will start another turn, and so another close-out.
     pub will_resume: bool,

@@ -67,7 +67,7 @@ fn a_corrupt_state_file_is_told_of_once_and_in_git_loses_no_edit() {
             let reply = session.stop();
             assert_has(reply["systemMessage"].as_str().unwrap(), word);
             session.shell(printed_command(reply["reason"].as_str().unwrap())).exits(0);
-            stops_in_silence(&session);
+            stops_with_a_pass(&session);
         }
     }
 }
@@ -189,7 +189,11 @@ fn a_kill_at_any_point_of_a_hook_or_a_run_leaves_state_that_the_next_call_reads(
             child.kill().unwrap();
             child.wait().unwrap();
             let reply = session.stop();
-            assert!(reply["systemMessage"].is_null(), "{reply:#}");
+            let told = reply["systemMessage"].as_str();
+            assert!(
+                told.is_none_or(|it| it.ends_with("its exam (1 agent run).") && !it.contains('\n')),
+                "{reply:#}"
+            );
             assert_eq!(reply["decision"] == "block", project.state_of(SKILL) == "pending");
         }
     }

@@ -3,6 +3,7 @@
 mod audit;
 mod ci;
 mod companions;
+mod drafting;
 mod edits;
 mod exam_keys;
 mod failing_git;
@@ -78,6 +79,12 @@ fn must_examine(session: &Session, subject: &str) {
 #[track_caller]
 fn stops_in_silence(session: &Session) {
     assert_eq!(session.may_stop(), "");
+}
+
+#[track_caller]
+fn stops_with_a_pass(session: &Session) {
+    let told = session.may_stop();
+    assert!(!told.is_empty() && told.lines().all(|line| line.contains(" passed ")), "{told}");
 }
 
 /// Returns what the user is told.

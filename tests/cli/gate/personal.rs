@@ -51,7 +51,7 @@ fn one_refusal_names_the_commands_for_both_roots() {
     for command in refusal.lines().filter(|line| line.starts_with("  skillexam run")) {
         session.shell(command).exits(0);
     }
-    stops_in_silence(&session);
+    stops_with_a_pass(&session);
 }
 
 #[test]

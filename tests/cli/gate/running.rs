@@ -41,7 +41,7 @@ fn the_hook_waits_for_the_result() {
         thread::sleep(Duration::from_millis(500));
         fs::remove_file(held).unwrap();
     });
-    stops_in_silence(&session);
+    stops_with_a_pass(&session);
     releaser.join().unwrap();
     assert!(run.wait().unwrap().success());
     assert_eq!(audit_of(&project)["blocked"], 0);

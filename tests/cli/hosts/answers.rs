@@ -55,7 +55,12 @@ fn play(project: &Project, host: &str, capture: &str, tool: &str, [reminder, ref
     let keys: Vec<_> = reply.as_object().unwrap().keys().collect();
     assert!(keys == ["decision", "reason"] || keys == ["followup_message"], "{reply:#}");
     project.sh(printed_command(&text_at(&reply, refusal))).exits(0);
-    assert_eq!(hook(project, host, "stop", &payloads["stop"]), Value::Null);
+    let passed = json!({ "systemMessage": "skillexam: .claude/skills/greet passed its exam (1 agent run)." });
+    let is_mute = ["copilot", "cursor"].contains(&host);
+    assert_eq!(
+        hook(project, host, "stop", &payloads["stop"]),
+        if is_mute { Value::Null } else { passed }
+    );
     assert_eq!((logged(project, "refused"), logged(project, "fault")), (1, 0));
 }
 
