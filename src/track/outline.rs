@@ -71,6 +71,10 @@ impl Mark {
         Self::new(kind, &[b"line ", text.trim_end_matches('\r').as_bytes()])
     }
 
+    pub fn name(subject: &str) -> Self {
+        Self::new(MarkKind::Distinct, &[b"name ", subject.as_bytes()])
+    }
+
     /// What only the version with this fingerprint has.
     pub fn version(fingerprint: &str) -> Self {
         Self::new(MarkKind::Version, &[fingerprint.as_bytes()])
@@ -191,7 +195,7 @@ impl Outline {
                 MarkKind::Distinct,
                 &[b"file ", &[file.executable.into()], inner.as_bytes()],
             );
-            let name = name.map(|name| Mark::new(MarkKind::Distinct, &[b"name ", name.as_bytes()]));
+            let name = name.map(|name| Mark::name(name));
             marks.extend(name.into_iter().chain([start]).chain(file.lines.iter().copied()));
             let previous = [&start].into_iter().chain(&file.lines);
             marks.extend(previous.zip(&file.lines).map(|(previous, line)| {
@@ -205,6 +209,11 @@ impl Outline {
 impl Marks {
     pub fn with(mut self, mark: Mark) -> Self {
         self.0.insert(mark);
+        self
+    }
+
+    pub fn without(mut self, mark: Mark) -> Self {
+        self.0.remove(&mark);
         self
     }
 

@@ -5,7 +5,7 @@
 
 use super::activity::Activity;
 use super::commits::{CommitKind, NewCommit};
-use super::outline::{ChangeSet, Marks, Outline};
+use super::outline::{ChangeSet, Mark, Marks, Outline};
 use super::repository::{Patch, Repository};
 use super::view::View;
 use crate::error::Result;
@@ -135,7 +135,11 @@ impl Search<'_> {
     }
 
     fn sides(&self, patch: &Patch) -> [Marks; 2] {
-        [&patch.before, &patch.after].map(|files| self.view.marks(&self.view.part_of(files)))
+        let [before, after] = [&patch.before, &patch.after].map(|files| self.view.part_of(files));
+        // A patch lists only the files that it changes, so deleting one does not take the name away.
+        let names = self.view.names.iter().filter(|_| after.0.is_empty());
+        let before = names.fold(self.view.marks(&before), |marks, it| marks.without(Mark::name(it)));
+        [before, self.view.marks(&after)]
     }
 
     /// A change cannot have come from a commit that was made after it, or that is yet to be owned.
