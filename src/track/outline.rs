@@ -1,6 +1,6 @@
 //! A subject's files as hashes of their lines, and the changes between two such outlines.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -26,7 +26,7 @@ enum MarkKind {
     Distinct,
     /// A line that any text may have, such as an empty one or a fence.
     Common,
-    /// One line after another, which is all that shows of a line that was moved or repeated.
+    /// A line in its place, which is all that shows of a line that was moved or repeated.
     Sequence,
     Version,
 }
@@ -69,6 +69,11 @@ impl Mark {
         let has_words = text.contains(char::is_alphanumeric);
         let kind = if has_words { MarkKind::Distinct } else { MarkKind::Common };
         Self::new(kind, &[b"line ", text.trim_end_matches('\r').as_bytes()])
+    }
+
+    /// `place` is the line before it, or how often it has come before.
+    fn sequence(place: u64, line: Self) -> Self {
+        Self::new(MarkKind::Sequence, &[&place.to_le_bytes(), &line.0.to_le_bytes()])
     }
 
     pub fn name(subject: &str) -> Self {
@@ -197,10 +202,14 @@ impl Outline {
             );
             let name = name.map(|name| Mark::name(name));
             marks.extend(name.into_iter().chain([start]).chain(file.lines.iter().copied()));
-            let previous = [&start].into_iter().chain(&file.lines);
-            marks.extend(previous.zip(&file.lines).map(|(previous, line)| {
-                Mark::new(MarkKind::Sequence, &[&previous.0.to_le_bytes(), &line.0.to_le_bytes()])
-            }));
+            let mut repeats = HashMap::new();
+            for (previous, line) in [&start].into_iter().chain(&file.lines).zip(&file.lines) {
+                marks.insert(Mark::sequence(previous.0, *line));
+                let repeat = *repeats.entry(line.0).and_modify(|count| *count += 1).or_insert(0);
+                if repeat > 0 && line.is(MarkKind::Distinct) {
+                    marks.insert(Mark::sequence(repeat, *line));
+                }
+            }
         }
         Marks(marks)
     }
