@@ -128,6 +128,9 @@ pub struct ScenarioReport {
     pub transcript: Option<String>,
     /// This run's trials. Empty where an earlier result stands.
     pub trials: Vec<TrialReport>,
+    /// How many more were planned. They were not needed, or the run was stopped.
+    #[serde(default, skip_serializing_if = "crate::defaults::is_default")]
+    pub unplayed: usize,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -227,6 +227,11 @@ impl Transcript {
     }
 }
 
+impl ChangedFile {
+    /// Stands for the text of a file that has none to show.
+    pub const NOT_SHOWN: &str = "[binary or too large to show]";
+}
+
 impl Step {
     pub fn is_users(&self) -> bool {
         matches!(self, Self::User { .. })

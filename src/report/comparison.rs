@@ -36,6 +36,10 @@ impl Finding {
         matches!(self, Self::LeansUp | Self::LeansDown)
     }
 
+    pub fn is_a_difference(self) -> bool {
+        self.is_a_lean() || matches!(self, Self::Better | Self::Worse)
+    }
+
     fn tone(self) -> Tone {
         match self {
             Self::Better => Tone::Good,
@@ -92,8 +96,17 @@ impl Comparison {
         if self.is_against_nothing() { ["without", "with"] } else { ["then", "now"] }
     }
 
+    /// The same, as headings.
+    pub fn titles(&self) -> [String; 2] {
+        if self.is_against_nothing() {
+            ["without the subject", "with the subject"].map(str::to_owned)
+        } else {
+            [format!("at {}", self.against), "now".to_owned()]
+        }
+    }
+
     /// "0/1 then, 1/1 now; 4 trials would tell".
-    pub fn figures(&self, criterion: &CriterionShift) -> String {
+    fn figures(&self, criterion: &CriterionShift) -> String {
         let ([other, own], before, now) = (self.arms(), criterion.baseline, criterion.current);
         let support = criterion.support().map(|support| format!("; {support}")).unwrap_or_default();
         format!("{}/{} {other}, {}/{} {own}{support}", before.0, before.1, now.0, now.1)
@@ -117,7 +130,7 @@ impl Comparison {
     }
 
     /// The flags of the cheapest `run` that could tell a lean from chance.
-    pub fn next_flags(&self, several_agents: bool) -> Option<String> {
+    fn next_flags(&self, several_agents: bool) -> Option<String> {
         let needed = |criterion: &CriterionShift| criterion.tested()?.trials_needed;
         let trials =
             self.criteria.iter().filter_map(needed).min().filter(|_| self.subject_changed)?;
@@ -131,6 +144,19 @@ impl Comparison {
             flags += &format!(" --agent {}", shell_word(&self.agent));
         }
         Some(flags)
+    }
+
+    /// That command, for a report that is read away from the checkout.
+    pub fn next_command(&self, several_agents: bool) -> Option<String> {
+        let flags = self.next_flags(several_agents)?;
+        Some(format!("{} {flags}", Commands::anywhere().on("run", &[&self.subject])))
+    }
+
+    /// Those that most need a reader's eye come first.
+    pub fn ranked(&self) -> Vec<&CriterionShift> {
+        let mut criteria: Vec<_> = self.criteria.iter().collect();
+        criteria.sort_by_cached_key(|criterion| criterion.finding());
+        criteria
     }
 
     /// For the terminal.

@@ -1,9 +1,10 @@
 //! A run as Markdown, for a pull request or a job summary.
 
-use super::json::RunSummary;
-use super::results::{self, SubjectResults};
+use super::comparison::Finding;
+use super::json::{ExamSummary, RunSummary};
+use super::results;
 use super::{markdown_text, terminal};
-use crate::model::event::ScenarioReport;
+use crate::model::event::{Comparison, CriterionShift, ScenarioReport};
 use crate::model::record::Outcome;
 use crate::text::{self, count};
 
@@ -31,7 +32,8 @@ pub fn page(run: &RunSummary) -> String {
 
     let troubled = rows.iter().copied().flatten().filter(|result| result.outcome != Outcome::Pass);
     page += &within(REASONS_LIMIT, "explanation", troubled.map(|result| reasons(result)));
-    page += &within(FINDINGS_LIMIT, "finding", groups.iter().flat_map(findings));
+    let exams = groups.iter().flat_map(|group| &group.exams);
+    page += &within(FINDINGS_LIMIT, "finding", exams.flat_map(|it| findings(it, agents.len() > 1)));
     let judge = run.judge.as_ref().map(|judge| format!(" Judge: {}.", brief(judge)));
     let spent = markdown_text(&terminal::spending(run.usage));
     let took = format!("Took {:.1} s {spent}", run.seconds);
@@ -40,13 +42,14 @@ pub fn page(run: &RunSummary) -> String {
 
 fn table_row(row: &[&ScenarioReport], agents: &[&str]) -> String {
     let cells = agents.iter().map(|agent| {
-        match row.iter().find(|result| result.agent == *agent).map(|result| result.outcome) {
-            Some(Outcome::Pass) => "✅ passed",
-            Some(Outcome::Fail) => "❌ **failed**",
-            Some(Outcome::Flaky) => "🟠 **flaky**",
-            Some(Outcome::Invalid) => "❔ invalid",
-            None => "",
-        }
+        let Some(result) = row.iter().find(|it| it.agent == *agent) else { return String::new() };
+        let outcome = match result.outcome {
+            Outcome::Pass => "✅ passed",
+            Outcome::Fail => "❌ **failed**",
+            Outcome::Flaky => "🟠 **flaky**",
+            Outcome::Invalid => "❔ invalid",
+        };
+        result.cause.map_or(outcome.to_owned(), |cause| format!("{outcome} ({cause})"))
     });
     let cells = cells.collect::<Vec<_>>().join(" | ");
     format!("| {} | {} | {cells} |\n", brief(&row[0].subject), brief(&row[0].id))
@@ -71,11 +74,41 @@ fn reasons(result: &ScenarioReport) -> String {
     part
 }
 
-fn findings(group: &SubjectResults) -> Vec<String> {
-    let findings = group.exams.iter().flat_map(|exam| results::findings(exam));
-    findings
-        .map(|finding| format!("\n**{}**: {}\n", brief(group.subject), brief(&finding)))
-        .collect()
+fn findings(exam: &ExamSummary, several_agents: bool) -> Vec<String> {
+    let subject = brief(&exam.exam.subject);
+    let picks = results::picks(exam).map(|picks| format!("\n**{subject}**: {}\n", brief(&picks)));
+    let compared = exam.comparison.iter().flat_map(|it| compared(it, several_agents));
+    picks.into_iter().chain(compared).collect()
+}
+
+/// A heading with the conclusion, and then the table row by row.
+fn compared(comparison: &Comparison, several_agents: bool) -> Vec<String> {
+    let Comparison { subject, agent, .. } = comparison;
+    let title = format!("{subject} against {} ({agent})", comparison.other());
+    let mut head = format!("\n### {}\n\n", brief(&title));
+    head.extend(comparison.note().map(|note| format!("{note}\n\n")));
+    // An indented block shows its one line as it is.
+    let next =
+        comparison.next_command(several_agents).map(|it| text::visible(&it).replace('\n', " "));
+    head.extend(next.map(|command| format!("To tell, run:\n\n    {command}\n\n")));
+    let [other, own] = comparison.arms();
+    head += &format!("| Scenario | Criterion | Passed {other} | Passed {own} | Finding |\n");
+    head += &format!("|{}\n", " --- |".repeat(5));
+    let rows = comparison.ranked().into_iter().map(|criterion| {
+        let CriterionShift { scenario, id, baseline: (a, b), current: (c, d), .. } = criterion;
+        let finding = match criterion.finding() {
+            sure @ (Finding::Better | Finding::Worse) => format!("**{sure}**"),
+            other => other.to_string(),
+        };
+        let support =
+            criterion.support().map(|it| format!(" ({})", brief(&it))).unwrap_or_default();
+        format!(
+            "| {} | {} | {a}/{b} | {c}/{d} | {finding}{support} |\n",
+            brief(scenario),
+            brief(id)
+        )
+    });
+    std::iter::once(head).chain(rows).collect()
 }
 
 /// As many parts as fit, and how many did not.

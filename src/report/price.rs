@@ -39,7 +39,7 @@ fn roughly(seconds: f64) -> String {
     }
 }
 
-fn dollars(amount: f64) -> String {
+pub fn dollars(amount: f64) -> String {
     let decimals = if amount > 0.0 && amount < 0.01 { 4 } else { 2 };
     format!("${amount:.decimals$}")
 }

@@ -7,7 +7,7 @@ use super::advice::Commands;
 use super::json::{ExamSummary, RunSummary};
 use crate::model::event::{CriterionReport, Flakiness, ScenarioReport};
 use crate::model::record::{Outcome, Verdict};
-use crate::text::{count, shell_word};
+use crate::text::count;
 
 /// One subject's part of the scenario-by-agent table.
 pub struct SubjectResults<'a> {
@@ -37,6 +37,7 @@ impl RunSummary {
         outcomes.for_each(|outcome| *counts.entry(outcome).or_default() += 1);
         let mut parts: Vec<_> =
             counts.iter().rev().map(|(outcome, n)| format!("{n} {}", past(*outcome))).collect();
+        parts.extend((!self.skipped.is_empty()).then(|| format!("{} skipped", self.skipped.len())));
         parts.extend((!self.broken.is_empty()).then(|| count(self.broken.len(), "broken exam")));
         parts.extend(self.stopped.as_ref().map(|_| "stopped early".to_owned()));
         if parts.is_empty() { "Nothing to run".to_owned() } else { parts.join(", ") }
@@ -123,48 +124,63 @@ pub fn remarks(scenario: &ScenarioReport) -> Vec<String> {
     });
     let earlier = (scenario.trials.is_empty() && scenario.outcome != Outcome::Invalid)
         .then_some("It was not run again: an earlier receipt stands.");
-    let rate = scenario.interval.filter(|_| scenario.counted > 1 && scenario.cause.is_none());
-    let rate = rate.map(|(low, high)| {
-        let (passed, counted, low, high) =
-            (scenario.passed, scenario.counted, low * 100., high * 100.);
-        format!("{passed} of {counted} trials passed (95% interval {low:.0}% to {high:.0}%).")
-    });
     let cut = scenario.trials.iter().map(|trial| trial.cut).max().filter(|cut| *cut > 0);
     let cut = cut.map(|cut| format!("{cut} bytes of the transcript were cut for the judge."));
     let fixed = flaky.into_iter().chain(earlier).map(str::to_owned);
-    why.into_iter().chain(fixed).chain(rate).chain(cut).collect()
+    why.into_iter()
+        .chain(fixed)
+        .chain(counts(scenario))
+        .chain(unplayed(scenario))
+        .chain(cut)
+        .collect()
 }
 
-/// What `--against` and the `auto` and `never` scenarios found.
-pub fn findings(exam: &ExamSummary) -> Vec<String> {
-    let agent = &exam.exam.agent;
-    let triggers = exam.exam.triggers.as_ref().map(|triggers| {
-        let winners = triggers.picked_instead.iter();
-        let winners = winners
-            .map(|(name, wins)| format!(" It picked {name} instead {}.", count(*wins, "time")));
-        format!(
-            "{agent} picked it rightly {}, wrongly {}, and missed it {}.{}",
-            count(triggers.picked_rightly, "time"),
-            count(triggers.picked_wrongly, "time"),
-            count(triggers.missed, "time"),
-            winners.collect::<String>(),
-        )
-    });
-    let shifts = exam.comparison.iter().flat_map(|comparison| {
-        let shifts = comparison.criteria.iter().map(move |criterion| {
-            format!(
-                "Against {}, {} {} with {agent}: {} ({}).",
-                comparison.other(),
-                criterion.scenario,
-                criterion.id,
-                criterion.finding(),
-                comparison.figures(criterion),
-            )
-        });
-        let next = comparison.next_flags(true).map(|flags| {
-            format!("To tell: skillexam run {} {flags}", shell_word(&comparison.subject))
-        });
-        shifts.chain(comparison.note().map(str::to_owned)).chain(next)
-    });
-    triggers.into_iter().chain(shifts).collect()
+fn unplayed(ScenarioReport { trials, unplayed, outcome, .. }: &ScenarioReport) -> Option<String> {
+    let (played, planned) = (trials.len(), trials.len() + unplayed);
+    let why = if outcome.is_red() { ", since the rest could not have made it pass" } else { "" };
+    (1..planned)
+        .contains(&played)
+        .then(|| format!("It stopped after {played} of {planned} trials{why}."))
+}
+
+/// Says what is counted, since the pass rate is over other trials than those that the run played.
+fn counts(scenario: &ScenarioReport) -> Option<String> {
+    let (low, high) = scenario.interval.filter(|_| scenario.cause.is_none())?;
+    let ScenarioReport { passed, counted, trials, .. } = scenario;
+    if *counted <= 1 && trials.len() <= 1 {
+        return None;
+    }
+    let valid = trials.iter().filter(|trial| trial.outcome != Outcome::Invalid);
+    let (retries, own): (Vec<_>, Vec<_>) = valid.partition(|trial| trial.confirm);
+    let mut words = format!("{passed} of {} passed", count(*counted, "counted trial"));
+    if *counted > 1 {
+        words += &format!(" (95% interval {:.0}% to {:.0}%)", low * 100., high * 100.);
+    }
+    if let Some(earlier @ 1..) = counted.checked_sub(own.len()) {
+        words += &format!(", including {earlier} from earlier runs of the same content");
+    }
+    let invalid = trials.len() - own.len() - retries.len();
+    let left_out = [(retries.len(), "confirming trial"), (invalid, "invalid trial")];
+    let left_out: Vec<_> =
+        left_out.into_iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(n, noun)).collect();
+    if !left_out.is_empty() {
+        words += &format!(". Not counted: {}", left_out.join(" and "));
+    }
+    Some(words + ".")
+}
+
+/// How the agent chose in the `auto` and `never` scenarios.
+pub fn picks(exam: &ExamSummary) -> Option<String> {
+    let triggers = exam.exam.triggers.as_ref()?;
+    let winners = triggers.picked_instead.iter();
+    let winners =
+        winners.map(|(name, wins)| format!(" It picked {name} instead {}.", count(*wins, "time")));
+    Some(format!(
+        "{} picked it rightly {}, wrongly {}, and missed it {}.{}",
+        exam.exam.agent,
+        count(triggers.picked_rightly, "time"),
+        count(triggers.picked_wrongly, "time"),
+        count(triggers.missed, "time"),
+        winners.collect::<String>(),
+    ))
 }

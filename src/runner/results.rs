@@ -197,6 +197,7 @@ impl<'a> ExamResults<'a> {
             interval: stats::wilson(tally.passed, tally.counted),
             criteria: telling.map(|trial| trial.criteria.clone()).unwrap_or_default(),
             transcript: telling.and_then(|trial| trial.transcript.clone()),
+            unplayed: planned.saturating_sub(trials.len()),
             trials,
         }
     }

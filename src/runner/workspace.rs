@@ -101,7 +101,7 @@ impl Workspace {
             let (text, unreadable) = match (shown < ALL_SHOWN).then(|| text_of(&file)) {
                 Some(Ok(text)) => (text, false),
                 Some(Err(why)) if documents::is_office(&file) => (why, true),
-                _ => ("[binary or too large to show]".to_owned(), false),
+                _ => (ChangedFile::NOT_SHOWN.to_owned(), false),
             };
             shown += text.len();
             ChangedFile { path: path.clone(), text: Some(text), unreadable }

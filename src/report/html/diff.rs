@@ -15,6 +15,8 @@ use crate::text;
 /// How far back git is searched, in commits that touched the subject.
 const MOST_COMMITS: usize = 20;
 const MOST_LINES: usize = 600;
+/// A longer diff is folded at first.
+const SHORT: usize = 30;
 const LONGEST_LINE: usize = 2000;
 
 pub struct Changes {
@@ -34,6 +36,10 @@ pub struct DiffLine {
 }
 
 impl Changes {
+    pub fn is_short(&self) -> bool {
+        self.files.iter().map(|file| file.lines.len()).sum::<usize>() <= SHORT
+    }
+
     /// `content` is the digest of what the run examined, where that is known.
     pub fn since(
         last_pass: Option<&Record>,

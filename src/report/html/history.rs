@@ -35,8 +35,9 @@ pub fn ledger(root: &Root, apart: Option<&Path>) -> Ledger {
     ledger
 }
 
-/// The latest marks up to the run that `started`, oldest first. A run's agents share one mark.
-pub fn strip(records: &[Record], started: Timestamp) -> Vec<HistoryEntry> {
+/// The latest marks up to the run that `started` and had `outcome`, oldest first. A run's agents
+/// share one mark.
+pub fn strip(records: &[Record], started: Timestamp, outcome: Outcome) -> Vec<HistoryEntry> {
     let set_aside = history::set_aside(records);
     let mut moments = BTreeMap::<Timestamp, Vec<&Record>>::new();
     for record in records {
@@ -61,6 +62,12 @@ pub fn strip(records: &[Record], started: Timestamp) -> Vec<HistoryEntry> {
         }
     });
     let mut marks: Vec<_> = marks.collect();
+    // A scenario that was never played is in no receipt, and neither is a run with no valid trial.
+    if outcome == Outcome::Invalid {
+        let edit = marks.pop_if(|mark| mark.is_this_run).and_then(|mark| mark.edit);
+        let label = format!("{}: {}", moment(started), past(outcome));
+        marks.push(HistoryEntry { class: outcome.to_string(), label, edit, is_this_run: true });
+    }
     marks.split_off(marks.len().saturating_sub(MOST_MARKS))
 }
 
@@ -79,15 +86,18 @@ fn describe(records: &[&Record], set_aside: &HashSet<&str>) -> (String, String) 
         let part = if receipt.outcome.is_none() { " (part of the exam)" } else { "" };
         format!("{} with {}{part}", past(outcome_of(receipt)), receipt.agent)
     });
-    (worst.to_string(), results.collect::<Vec<_>>().join(", "))
+    let is_partial = worst == Outcome::Pass && receipts.iter().all(|it| it.outcome.is_none());
+    let class = if is_partial { "partial".to_owned() } else { worst.to_string() };
+    (class, results.collect::<Vec<_>>().join(", "))
 }
 
 /// A receipt's own `outcome` is the whole exam's, with every agent.
 fn outcome_of(receipt: &Receipt) -> Outcome {
-    match (receipt.outcome, receipt.has_failure()) {
-        (Some(outcome @ (Outcome::Pass | Outcome::Flaky)), _) => outcome,
-        (_, true) => Outcome::Fail,
-        (_, false) => Outcome::Pass,
+    match receipt.outcome {
+        Some(Outcome::Flaky) => Outcome::Flaky,
+        whole if whole != Some(Outcome::Pass) && receipt.has_failure() => Outcome::Fail,
+        _ if receipt.trials().any(|trial| trial.outcome == Outcome::Invalid) => Outcome::Invalid,
+        _ => Outcome::Pass,
     }
 }
 
@@ -101,7 +111,9 @@ pub fn last_pass(records: &[Record], started: Timestamp) -> Option<&Record> {
     let red_contents: HashSet<_> = red().map(|(record, _)| &record.about.content).collect();
     let passed = |(record, receipt): &&(&Record, &Receipt)| match receipt.outcome {
         Some(outcome) => outcome == Outcome::Pass && !red_runs.contains(&receipt.started),
-        None => !red_contents.contains(&record.about.content),
+        None => {
+            outcome_of(receipt) == Outcome::Pass && !red_contents.contains(&record.about.content)
+        }
     };
     earlier.iter().rfind(passed).map(|(record, _)| *record)
 }

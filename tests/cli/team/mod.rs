@@ -3,6 +3,7 @@
 mod ci;
 mod help;
 mod hostile;
+mod page;
 mod plugin;
 mod reports;
 mod shards;

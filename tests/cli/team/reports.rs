@@ -14,7 +14,7 @@ fn mixed() -> Project {
 }
 
 #[track_caller]
-fn in_order(text: &str, parts: &[&str]) {
+pub fn in_order(text: &str, parts: &[&str]) {
     let mut rest = text;
     for part in parts {
         rest = rest.split_once(part).unwrap_or_else(|| panic!("no {part:?} next in:\n{text}")).1;
@@ -195,7 +195,7 @@ fn text_stays_text_in_every_format() {
     }
     in_order(
         &project.read("r.html"),
-        &[r#"<mark class="fail">"#, "script", "</mark>", "Waivers (1)", r"\u{1b}"],
+        &["<mark", r#"class="fail">"#, "script", "</mark>", "Waivers (1)", r"\u{1b}"],
     );
     assert!(project.read("r.md").contains(r#"&lt;i&gt;a&amp;b"\|c"#));
     assert!(!project.read("r.md").contains("http://"));
