@@ -25,19 +25,20 @@ mod tree;
 mod world;
 
 use std::io::Write;
-use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use report::{Failure, Outcome};
 use sandbox::Templates;
 use script::Script;
 
-const DEFAULT_COUNT: u64 = 8;
+/// Played unless others are asked for. Each is a seed that has shown a fault of its own.
+const DEFAULT_SEEDS: [u64; 14] =
+    [107, 215, 312, 377, 735, 1030, 1250, 1373, 1479, 1482, 1520, 1574, 1798, 1975];
 
 #[test]
 fn sessions_are_refused_for_their_own_changes_and_no_others() {
     let templates = Templates::new();
-    let scripts: Vec<_> = seeds().map(Script::new).collect();
+    let scripts: Vec<_> = seeds().into_iter().map(Script::new).collect();
     let outcomes = on_all_cores(&scripts, |script| actors::play(script, &templates));
 
     let mut failed: Vec<_> =
@@ -51,12 +52,12 @@ fn sessions_are_refused_for_their_own_changes_and_no_others() {
     assert!(seeds.is_empty(), "these seeds failed: {seeds:?}");
 }
 
-fn seeds() -> Range<u64> {
-    let Ok(value) = std::env::var("SKILLEXAM_HISTORIES") else { return 0..DEFAULT_COUNT };
+fn seeds() -> Vec<u64> {
+    let Ok(value) = std::env::var("SKILLEXAM_HISTORIES") else { return DEFAULT_SEEDS.to_vec() };
     let (count, first) = value.split_once(':').unwrap_or((&value, "0"));
     let [count, first] = [count, first]
         .map(|number| number.parse::<u64>().expect("SKILLEXAM_HISTORIES is COUNT[:FIRST_SEED]"));
-    first..first + count
+    (first..first + count).collect()
 }
 
 /// Drops moves and steps, for as long as the history still fails in the same way.
