@@ -138,7 +138,8 @@ impl Search<'_> {
         let [before, after] = [&patch.before, &patch.after].map(|files| self.view.part_of(files));
         // A patch lists only the files that it changes, so deleting one does not take the name away.
         let names = self.view.names.iter().filter(|_| after.0.is_empty());
-        let before = names.fold(self.view.marks(&before), |marks, it| marks.without(Mark::name(it)));
+        let before =
+            names.fold(self.view.marks(&before), |marks, it| marks.without(Mark::name(it)));
         [before, self.view.marks(&after)]
     }
 

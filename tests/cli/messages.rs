@@ -48,7 +48,7 @@ fn a_reminder_a_refusal_and_an_auto_release() {
         That takes 1 agent run.
         If the exam cannot be run, `skillexam waive .claude/skills/greet --reason "..."` is recorded and audited.
         If you are only stopping to ask the user something, first run `skillexam later --reason "..."`.
-    If the user is still drafting and more edits will follow, run `skillexam later --until commit --reason "..."` instead.
+        If the user is still drafting and more edits will follow, run `skillexam later --until commit --reason "..."` instead.
         "#);
         session.is_refused();
         assert_snapshot!(session.may_stop(), @r"skillexam: auto-released after 2 refusals, and recorded: .claude/skills/greet (not examined). Run `skillexam run --pending`.");

@@ -87,7 +87,7 @@ fn a_session_that_was_open_is_still_refused_for_its_own_edit_and_no_other() {
             let refusal = session.is_refused();
             assert_eq!(printed_command(&refusal), format!("skillexam run --pending {subject}"));
             session.shell(printed_command(&refusal)).exits(0);
-            assert_eq!(session.may_stop(), "");
+            assert!(session.may_stop().contains("passed its exam"));
         }
         assert!(c.is_refused().contains("criterion hello"), "{sample}");
     }

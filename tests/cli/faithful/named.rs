@@ -47,7 +47,7 @@ fn an_edit_to_a_named_file_shuts_every_gate_and_is_no_loosening() {
         project.skillexam(&[&["gate"], scope].concat()).exits(1).says(SAVE);
     }
     session.shell(printed_command(&refusal)).exits(0);
-    assert_eq!(session.may_stop(), "");
+    assert!(session.may_stop().contains("passed its exam"));
     project.sh("git add -A").exits(0);
     for scope in [&["--all"][..], &["--since", "HEAD"], &["--staged"]] {
         project.skillexam(&[&["gate"], scope].concat()).exits(0);

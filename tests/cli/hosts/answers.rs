@@ -56,7 +56,7 @@ fn play(project: &Project, host: &str, capture: &str, tool: &str, [reminder, ref
     assert!(keys == ["decision", "reason"] || keys == ["followup_message"], "{reply:#}");
     project.sh(printed_command(&text_at(&reply, refusal))).exits(0);
     let passed = json!({ "systemMessage": "skillexam: .claude/skills/greet passed its exam (1 agent run)." });
-    let is_mute = ["copilot", "cursor"].contains(&host);
+    let is_mute = [COPILOT, BORROWED, CURSOR].contains(&capture);
     assert_eq!(
         hook(project, host, "stop", &payloads["stop"]),
         if is_mute { Value::Null } else { passed }

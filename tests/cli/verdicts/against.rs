@@ -58,7 +58,8 @@ fn a_difference_that_may_be_chance_is_called_a_lean_in_every_format() {
     let project = with_trials(3);
     let run = ["run", "--against", "none", "--report", "md=r.md", "--report", "html=r.html"];
     let run = project.skillexam(&run).exits(0).says("(0/3 without, 3/3 with; 4 trials would tell)");
-    for report in [run.stdout, project.read("r.md"), project.read("r.html")] {
+    let page = project.read("r.html").split_once("<body>").unwrap().1.to_owned();
+    for report in [run.stdout, project.read("r.md"), page] {
         assert!(report.contains("leans up") && !report.contains("better"), "{report}");
         assert!(report.contains("run .claude/skills/greet --against none --trials 4"), "{report}");
     }
