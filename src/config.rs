@@ -102,6 +102,8 @@ pub struct JudgeConfig {
     pub api_key_env: Option<String>,
     /// Added to each request.
     pub params: Map<String, Value>,
+    /// `false` for a server that refuses a JSON schema. The prompt then asks for the shape alone.
+    pub schema: Option<bool>,
     /// The model that plays a scenario's `user`, through the same service. The default is `model`.
     pub user_model: Option<String>,
     /// How often each trial is judged. The majority decides.

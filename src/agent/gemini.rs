@@ -51,6 +51,7 @@ impl HeadlessCli for Gemini {
     };
     const VARIABLES: &[&[&str]] = &[&[
         "GOOGLE_*",
+        "CLOUDSDK_CONFIG",
         "GEMINI_API_KEY*",
         "GEMINI_MODEL",
         "GEMINI_CLI_CUSTOM_HEADERS",

@@ -159,9 +159,27 @@ pub trait Agent {
         Vec::new()
     }
 
+    /// Finds out with one request whether it works. `trial` asks for a word and no more.
+    async fn try_out(&self, trial: &PreparedTrial<'_>) -> Result<Tryout, Ending> {
+        let mut transcript = Transcript::default();
+        match self.play(trial, &mut transcript).await {
+            ending @ (Ending::Error(_) | Ending::TimedOut | Ending::Interrupted) => Err(ending),
+            _ => Ok(Tryout { model: transcript.model, detour: None, doubt: None }),
+        }
+    }
+
     /// Plays every turn, and adds to `transcript` what was said and done. A subject that came into
     /// play must show as a [`Step::Skill`](crate::model::transcript::Step::Skill) with its name.
     async fn play(&self, trial: &PreparedTrial<'_>, transcript: &mut Transcript) -> Ending;
+}
+
+/// What an agent's answer to a test request shows.
+pub struct Tryout {
+    pub model: Option<String>,
+    /// Where the request went, if a variable and not the settings chose that.
+    pub detour: Option<String>,
+    /// Why trials may go wrong all the same.
+    pub doubt: Option<Error>,
 }
 
 /// One trial, ready to be played.

@@ -18,7 +18,7 @@ const TEMPLATE: &str = r#"# Settings for skillexam. Every key is optional.
 # model = "sonnet"
 
 # [judge]
-# model = "haiku"       # by default the agent's own CLI judges, so no API key is needed
+# model = "opus"        # by default the agent's own CLI judges, so no API key is needed
 
 # [gate]
 # require = "pass"      # by default a red result opens the gate, and is recorded

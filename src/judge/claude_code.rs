@@ -1,28 +1,28 @@
-//! The user's own Claude Code as the judge, with no tools and none of their skills or hooks.
+//! The user's own Claude Code as the judge, with no tools and none of their skills, hooks or preferences.
 
 use async_trait::async_trait;
 
-use super::{Backend, JudgeReply, JudgeRequest, require};
+use super::{Backend, JudgeReply, JudgeRequest};
 use crate::agent::claude_code::stream::STREAM;
-use crate::agent::claude_code::{self, PACKAGE};
+use crate::agent::claude_code::{PACKAGE, login};
 use crate::agent::headless::TurnReading;
 use crate::config::Config;
-use crate::error::Result;
 use crate::model::transcript::{Fault, Transcript};
 use crate::process::{Deadline, Env, Job, Variables, reaper};
 
 pub struct ClaudeCodeJudge {
     model: String,
     variables: Variables,
+    login: String,
 }
 
 impl ClaudeCodeJudge {
-    pub fn new(model: &str, config: &Config, env: &Env) -> Result<Self> {
-        require(&PACKAGE, env)?;
-        Ok(Self {
+    pub fn new(model: &str, config: &Config, env: &Env) -> Self {
+        Self {
             model: model.to_owned(),
-            variables: claude_code::variables(env, &config.agent.env),
-        })
+            variables: login::variables(env, &config.agent_named(PACKAGE.host.name).env),
+            login: login::settings(env).to_string(),
+        }
     }
 }
 
@@ -39,6 +39,11 @@ impl Backend for ClaudeCodeJudge {
             "--tools",
             "",
             "--safe-mode",
+            // Safe mode keeps the user's settings, and some of those, such as `language`, are prompts.
+            "--setting-sources",
+            "project",
+            "--settings",
+            &self.login,
             "--strict-mcp-config",
             "--no-session-persistence",
             "--model",
@@ -55,7 +60,7 @@ impl Backend for ClaudeCodeJudge {
             stdin: request.user.clone(),
         };
         let mut transcript = Transcript::default();
-        let mut reading = TurnReading::new(&mut transcript, u32::MAX);
+        let mut reading = TurnReading::of_a_judge(&mut transcript);
         let ending = STREAM.listen(job, deadline, &mut reading, |_, _| {}).await;
         JudgeReply::last_in(transcript, ending)
     }

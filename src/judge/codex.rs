@@ -2,13 +2,11 @@
 
 use async_trait::async_trait;
 
-use super::{Backend, JudgeReply, JudgeRequest, require};
-use crate::agent::codex::{self, Codex, PACKAGE};
+use super::{Backend, JudgeReply, JudgeRequest};
+use crate::agent::codex::{self, Codex};
 use crate::agent::headless::{IsolatedCli, TurnReading, words};
-use crate::config::Config;
-use crate::error::Result;
 use crate::model::transcript::{Fault, Transcript};
-use crate::process::{Deadline, Env, Job, reaper};
+use crate::process::{Deadline, Job, reaper};
 
 /// `apply_patch` cannot be taken away, so the sandbox is read-only.
 const FLAGS: &str = "exec --json --skip-git-repo-check --ignore-rules --sandbox read-only \
@@ -18,17 +16,9 @@ const TOOLS: &str =
     "shell_tool unified_exec view_image multi_agent goals sleep_tool image_generation";
 
 pub struct CodexJudge {
-    pub model: String,
-    codex: IsolatedCli<Codex>,
-}
-
-impl CodexJudge {
-    pub fn new(default_model: &str, config: &Config, env: &Env) -> Result<Self> {
-        require(&PACKAGE, env)?;
-        let codex = IsolatedCli::<Codex>::new(env, &config.agent_named(PACKAGE.host.name).env)?;
-        let chosen = config.judge.model.as_deref().or(codex.cli().custom_model.as_deref());
-        Ok(Self { model: chosen.unwrap_or(default_model).to_owned(), codex })
-    }
+    /// `None` leaves the choice to Codex.
+    pub model: Option<String>,
+    pub codex: IsolatedCli<Codex>,
 }
 
 #[async_trait(?Send)]
@@ -45,13 +35,13 @@ impl Backend for CodexJudge {
         let settings = words(TOOLS).into_iter().map(|tool| format!("features.{tool}=false"));
         let system = format!("developer_instructions={}", toml::Value::from(&*request.system));
         argv.extend(settings.chain([system]).flat_map(|setting| ["-c".to_owned(), setting]));
-        argv.push(format!("--model={}", self.model));
+        argv.extend(self.model.iter().map(|model| format!("--model={model}")));
         argv.extend([format!("--output-schema={}", schema.display()), "-".to_owned()]);
         let job =
             Job { argv, cwd: empty, env: self.codex.variables(), stdin: request.user.clone() };
 
         let mut transcript = Transcript::default();
-        let mut reading = TurnReading::new(&mut transcript, u32::MAX);
+        let mut reading = TurnReading::of_a_judge(&mut transcript);
         let ending = self.codex.run(job, &home, deadline, &mut reading, |_, reading| {
             codex::session_record(home.path(), reading);
         });

@@ -1,6 +1,7 @@
 //! A model's verdicts on a transcript. Whatever is not a sound verdict is an error, never a guess.
 
 mod api;
+mod choice;
 mod claude_code;
 mod codex;
 mod prompt;
@@ -15,9 +16,9 @@ use tokio_util::sync::CancellationToken;
 
 use self::prompt::JudgePrompt;
 pub use self::prompt::{WithheldText, defuse};
-use crate::agent::{self, CliPackage};
-use crate::config::{Api, Config, JudgeConfig, JudgeName};
-use crate::error::{Error, Result};
+use crate::agent;
+use crate::config::Config;
+use crate::error::Result;
 use crate::model::event::CriterionReport;
 use crate::model::exam::{Check, Needs, Scenario};
 use crate::model::record::Verdict;
@@ -38,6 +39,10 @@ pub struct Judge {
 
 #[async_trait(?Send)]
 trait Backend {
+    fn detour(&self) -> Option<String> {
+        None
+    }
+
     async fn ask(&self, request: &JudgeRequest, deadline: &Deadline) -> Result<JudgeReply, Fault>;
 }
 
@@ -132,25 +137,7 @@ impl Judge {
     ) -> Result<Self> {
         let judge = &config.judge;
         let agents: Vec<_> = agents.into_iter().collect();
-        let name = judge.name.or_else(|| available(&agents, judge, env)).ok_or_else(|| {
-            Error::outage("there is no judge for criteria that need one")
-                .hint(format!("install Claude Code with `{}`, or Codex with `{}`", agent::claude_code::PACKAGE.install, agent::codex::PACKAGE.install))
-                .hint("or set ANTHROPIC_API_KEY or OPENAI_API_KEY, or fill in [judge] in skillexam.toml")
-        })?;
-        let mut model =
-            judge.model.clone().unwrap_or_else(|| default_model(name, config).to_owned());
-        let backend: Box<dyn Backend> = match name {
-            JudgeName::Openai => Box::new(api::client(Api::Openai, &model, judge, env)?),
-            JudgeName::Anthropic => Box::new(api::client(Api::Anthropic, &model, judge, env)?),
-            JudgeName::ClaudeCode => {
-                Box::new(claude_code::ClaudeCodeJudge::new(&model, config, env)?)
-            }
-            JudgeName::Codex => {
-                let codex = codex::CodexJudge::new(&model, config, env)?;
-                model.clone_from(&codex.model);
-                Box::new(codex)
-            }
-        };
+        let choice::Chosen { name, model, backend } = choice::choose(&agents, config, env)?;
         Ok(Self {
             name: name.to_string(),
             model,
@@ -161,7 +148,12 @@ impl Judge {
         })
     }
 
-    /// "claude-code (haiku)".
+    /// Where its requests go, if a variable and not the settings chose that.
+    pub fn detour(&self) -> Option<String> {
+        self.backend.detour()
+    }
+
+    /// "claude-code (sonnet)".
     pub fn title(&self) -> String {
         format!("{} ({})", self.name, self.model)
     }
@@ -239,44 +231,6 @@ impl Judge {
                 Fault::new(format!("the judge's reply was rejected twice: {problem}"))
             }
         })
-    }
-}
-
-/// The judge that needs no settings: the agent's own CLI, another one, or a key that is set.
-fn available(agents: &[&String], judge: &JudgeConfig, env: &Env) -> Option<JudgeName> {
-    let (claude, codex) = (&agent::claude_code::PACKAGE, &agent::codex::PACKAGE);
-    let (has_claude, has_codex) = (claude.is_installed(env), codex.is_installed(env));
-    let is_agent = |cli: &CliPackage| agents.iter().any(|agent| *agent == cli.host.name);
-    let candidates = [
-        (JudgeName::Openai, judge.base_url.is_some()),
-        (JudgeName::ClaudeCode, has_claude && is_agent(claude)),
-        (JudgeName::Codex, has_codex && is_agent(codex)),
-        (JudgeName::ClaudeCode, has_claude),
-        (JudgeName::Codex, has_codex),
-        (JudgeName::Anthropic, env.get("ANTHROPIC_API_KEY").is_some()),
-        (JudgeName::Openai, env.get("OPENAI_API_KEY").is_some()),
-    ];
-    candidates.into_iter().find_map(|(name, usable)| usable.then_some(name))
-}
-
-fn require(cli: &CliPackage, env: &Env) -> Result<()> {
-    if cli.is_installed(env) {
-        return Ok(());
-    }
-    let hint = format!("install it with `{}`, or change [judge] in skillexam.toml", cli.install);
-    Err(cli.missing("judge").hint(hint))
-}
-
-/// A small model, and not the one that the agent is known to use.
-fn default_model(name: JudgeName, config: &Config) -> &'static str {
-    let agents = config.chosen_model.as_ref().or(config.agent.model.as_ref());
-    let agent_is_small = agents.is_some_and(|model| model.contains("haiku"));
-    match (name, agent_is_small) {
-        (JudgeName::ClaudeCode, false) => "haiku",
-        (JudgeName::ClaudeCode, true) => "sonnet",
-        (JudgeName::Anthropic, false) => "claude-haiku-5-5",
-        (JudgeName::Anthropic, true) => "claude-sonnet-5-5",
-        (JudgeName::Openai | JudgeName::Codex, _) => "gpt-5.4-mini",
     }
 }
 

@@ -1,10 +1,11 @@
 //! Anthropic's Messages API.
 
 use regex::Regex;
+use reqwest::Url;
 use serde_json::{Value, json};
 
-use super::{ApiFormat, Chat, ChatReply, Params, ToolRequest, tokens};
-use crate::model::transcript::{Fault, Usage};
+use super::{ApiFormat, Chat, ChatReply, Params, ToolRequest, Unfinished, items, string, tokens};
+use crate::model::transcript::Usage;
 
 /// Thinking counts against this too.
 const MAX_TOKENS: u32 = 16_000;
@@ -17,16 +18,8 @@ const NOTES_BETA: &str = "thinking-display-updates-2026-08-18";
 pub struct Anthropic;
 
 impl ApiFormat for Anthropic {
-    fn default_base_url(&self) -> &'static str {
-        "https://api.anthropic.com"
-    }
-
-    fn default_key_variable(&self) -> &'static str {
-        "ANTHROPIC_API_KEY"
-    }
-
-    fn url(&self, base_url: &str) -> String {
-        format!("{}/v1/messages", base_url.trim_end_matches("/messages").trim_end_matches("/v1"))
+    fn path(&self, base: &str) -> String {
+        format!("{}/v1/messages", base.trim_end_matches("/messages").trim_end_matches("/v1"))
     }
 
     fn params_to_hear(&self, model: &str) -> Params {
@@ -35,7 +28,12 @@ impl ApiFormat for Anthropic {
         writes_notes.then(|| ("thinking".to_owned(), thinking)).into_iter().collect()
     }
 
-    fn headers(&self, key: Option<&str>, params: &Params) -> Vec<(&'static str, String)> {
+    fn headers(
+        &self,
+        _url: &Url,
+        key: Option<&str>,
+        params: &Params,
+    ) -> Vec<(&'static str, String)> {
         let beta = thinks(params, "display", "updates");
         let beta = beta.then(|| ("anthropic-beta", NOTES_BETA.to_owned()));
         let key = key.map(|key| ("x-api-key", key.to_owned()));
@@ -62,17 +60,18 @@ impl ApiFormat for Anthropic {
         request
     }
 
-    fn reply(&self, body: Value, params: &Params) -> Result<ChatReply, Fault> {
+    fn reply(&self, body: Value, _chat: &Chat, params: &Params) -> Result<ChatReply, Unfinished> {
         match body["stop_reason"].as_str() {
-            Some("end_turn" | "tool_use") => {}
-            Some("max_tokens") => {
-                return Err(Fault::new("the reply was cut off at the token limit"));
+            Some("end_turn" | "tool_use" | "stop_sequence") => {}
+            Some("max_tokens") => return Err(Unfinished::CutOff),
+            Some("refusal") => {
+                let details = ["category", "explanation"].map(|it| &body["stop_details"][it]);
+                let details: Vec<_> = details.into_iter().filter_map(Value::as_str).collect();
+                return Err(Unfinished::Refused(details.join(": ")));
             }
-            Some("refusal") => return Err(Fault::new("the model refused")),
-            Some(other) => return Err(Fault::new(format!("the reply ended with `{other}`"))),
-            None => return Err(Fault::new("the reply is not a finished message")),
+            reason => return Err(Unfinished::Ended(reason.map(str::to_owned))),
         }
-        let blocks = || body["content"].as_array().into_iter().flatten();
+        let blocks = || items(&body["content"]);
         // Under any other setting, a block's text may be reasoning, which no user is shown.
         let has_notes =
             thinks(params, "display", "updates") || thinks(params, "type", "between_tools");
@@ -87,8 +86,8 @@ impl ApiFormat for Anthropic {
             }
         }
         let calls = blocks().filter(|block| block["type"] == "tool_use").map(|block| ToolRequest {
-            id: block["id"].as_str().unwrap_or_default().to_owned(),
-            name: block["name"].as_str().unwrap_or_default().to_owned(),
+            id: string(&block["id"]),
+            name: string(&block["name"]),
             input: block["input"].clone(),
         });
         Ok(ChatReply {
@@ -96,7 +95,7 @@ impl ApiFormat for Anthropic {
             calls: calls.collect(),
             model: body["model"].as_str().map(str::to_owned),
             usage: usage(&body["usage"]),
-            message: json!({ "role": "assistant", "content": body["content"] }),
+            messages: vec![json!({ "role": "assistant", "content": body["content"] })],
         })
     }
 

@@ -3,7 +3,6 @@
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::Endpoint;
 use crate::config::Api;
 use crate::digest;
 
@@ -21,13 +20,12 @@ pub enum CacheMark {
 
 impl CacheMark {
     /// `None` where a mark is not known to be taken.
-    pub fn of(endpoint: &Endpoint) -> Option<Self> {
-        let model = endpoint.model?;
-        if endpoint.api == Api::Anthropic || model.starts_with("anthropic/") {
+    pub fn of(api: Api, model: &str, is_vendors: bool) -> Option<Self> {
+        if api == Api::Anthropic || model.starts_with("anthropic/") {
             return Some(Self::Control);
         }
         let needs_one = Regex::new(NEED_BREAKPOINTS).is_ok_and(|models| models.is_match(model));
-        (needs_one && endpoint.base_url.is_none()).then_some(Self::Breakpoint)
+        (needs_one && is_vendors).then_some(Self::Breakpoint)
     }
 
     /// Splits the first user message of `request` after `shared` bytes, and marks the first part.
@@ -61,17 +59,15 @@ mod tests {
     /// The binary's tests cannot reach this case, since they all set a `base_url`.
     #[test]
     fn only_openais_own_newer_models_get_a_breakpoint() {
-        for (model, base_url, is_marked) in [
-            ("gpt-5.6-terra", None, true),
-            ("gpt-6.1-terra", None, true),
-            ("gpt-5.5", None, false),
-            ("gpt-6.1-terra", Some("http://127.0.0.1:8080/v1"), false),
+        for (model, is_vendors, is_marked) in [
+            ("gpt-5.6-terra", true, true),
+            ("gpt-6.1-terra", true, true),
+            ("gpt-5.5", true, false),
+            ("gpt-6.1-terra", false, false),
         ] {
-            let (api, model, params) = (Api::Openai, Some(model), &Default::default());
-            let endpoint =
-                Endpoint { section: "judge", api, model, base_url, api_key_env: None, params };
             let mut request = json!({ "messages": [{ "role": "user", "content": "record, one" }] });
-            CacheMark::of(&endpoint).and_then(|mark| mark.put(&mut request, 7));
+            CacheMark::of(Api::Openai, model, is_vendors)
+                .and_then(|mark| mark.put(&mut request, 7));
             let marked = json!([
                 { "type": "text", "text": "record,", "prompt_cache_breakpoint": { "mode": "explicit" } },
                 { "type": "text", "text": " one" },

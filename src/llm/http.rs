@@ -1,11 +1,14 @@
 //! One request, with the retries that a passing fault deserves.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use reqwest::header::{HeaderMap, HeaderValue};
 use reqwest::{Response, Url};
 use serde_json::Value;
 
+use super::address::Address;
+use super::rejection::{Asked, Cure};
 use crate::error::{Error, Result};
 use crate::model::transcript::Fault;
 use crate::text::{self, MIB};
@@ -15,13 +18,10 @@ const FIRST_WAIT: Duration = Duration::from_millis(500);
 const LONGEST_WAIT: Duration = Duration::from_mins(2);
 const REPLY_LIMIT: u64 = 16 * MIB;
 
-/// A 429 with one of these will not clear by waiting.
-const OUT_OF_CREDIT: &[&str] =
-    &["insufficient_quota", "credit_balance", "credit balance", "spend_limit", "usage_limit"];
-
 pub struct Http {
     client: reqwest::Client,
     url: Url,
+    was_reached: Cell<bool>,
 }
 
 struct Failure {
@@ -31,13 +31,12 @@ struct Failure {
 }
 
 impl Http {
-    pub fn new(url: &str, headers: Vec<(&'static str, String)>, section: &str) -> Result<Self> {
-        let url = Url::parse(url).ok().filter(|url| url.scheme().starts_with("http")).ok_or_else(
-            || {
-                Error::new(format!("[{section}] `base_url` is not a web address"))
-                    .hint("write it in full, as in \"http://127.0.0.1:8080/v1\"")
-            },
-        )?;
+    pub fn new(
+        address: &Address,
+        headers: Vec<(&'static str, String)>,
+        section: &str,
+    ) -> Result<Self> {
+        let url = address.url.clone();
         let mut sent = HeaderMap::new();
         for (name, value) in headers {
             let mut value = HeaderValue::from_str(&value).map_err(|_| {
@@ -51,26 +50,23 @@ impl Http {
         // A redirect could carry the key to another server.
         let mut builder = reqwest::Client::builder()
             .default_headers(sent)
+            .user_agent(concat!("skillexam/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(Duration::from_secs(10));
         if url.scheme() == "http" {
             builder = builder.tls_certs_only([]);
         }
-        if is_local(&url) {
+        if address.is_local() {
             builder = builder.no_proxy();
         }
         let client = builder.build().map_err(|error| Error::outage(with_causes(&error)))?;
-        Ok(Self { client, url })
+        Ok(Self { client, url, was_reached: Cell::new(false) })
     }
 
-    pub fn is_local(&self) -> bool {
-        is_local(&self.url)
-    }
-
-    pub async fn post(&self, request: &Value) -> Result<Value, Fault> {
+    pub async fn post(&self, request: &Value, asked: &Asked<'_>) -> Result<Value, Fault> {
         let mut attempt = 0;
         loop {
-            let failure = match self.attempt(request).await {
+            let failure = match self.attempt(request, asked).await {
                 Ok(body) => return Ok(body),
                 Err(failure) => failure,
             };
@@ -84,18 +80,18 @@ impl Http {
         }
     }
 
-    async fn attempt(&self, request: &Value) -> Result<Value, Failure> {
-        let unreachable = |error: reqwest::Error| Failure {
-            fault: Fault::new(format!(
-                "no answer from {}: {}",
-                self.url.origin().ascii_serialization(),
-                with_causes(&error.without_url())
-            )),
-            retry: true,
-            wait: None,
+    async fn attempt(&self, request: &Value, asked: &Asked<'_>) -> Result<Value, Failure> {
+        let unreachable = |error: reqwest::Error| {
+            let is_not_there = error.is_connect() && !self.was_reached.get();
+            let origin = self.url.origin().ascii_serialization();
+            let message = format!("no answer from {origin}: {}", with_causes(&error.without_url()));
+            let cure = format!("start the server, or check {}", asked.address_setting());
+            let fault = cured(message, is_not_there.then_some(Cure::ForAll(cure)));
+            Failure { fault, retry: true, wait: None }
         };
         let mut response =
             self.client.post(self.url.clone()).json(request).send().await.map_err(unreachable)?;
+        self.was_reached.set(true);
         let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
             bytes.extend_from_slice(&chunk);
@@ -110,12 +106,13 @@ impl Http {
         if response.status().is_success() && body.is_object() && body["error"].is_null() {
             return Ok(body);
         }
-        Err(classify(&response, &body, &raw))
+        Err(classify(&response, &body, &raw, asked))
     }
 }
 
-fn classify(response: &Response, body: &Value, raw: &str) -> Failure {
-    let error = &body.get(0).unwrap_or(body)["error"];
+fn classify(response: &Response, body: &Value, raw: &str, asked: &Asked) -> Failure {
+    let body = body.get(0).unwrap_or(body);
+    let error = body.get("error").unwrap_or(body);
     // Some gateways answer 200, and put the real status in the body.
     let inner = error["code"].as_u64().filter(|_| response.status().is_success());
     let status = inner.unwrap_or(response.status().as_u16().into());
@@ -124,27 +121,30 @@ fn classify(response: &Response, body: &Value, raw: &str) -> Failure {
         .and_then(|ms| Duration::try_from_secs_f64(ms.parse::<f64>().ok()? / 1000.0).ok())
         .or_else(|| retry_after(header("retry-after")?));
 
-    let out_of_credit =
-        OUT_OF_CREDIT.iter().any(|sign| raw.contains(sign)) || (status == 402 && wait.is_none());
-    let advice = match status {
-        _ if out_of_credit => Some("the account is out of quota or credit"),
-        401 => Some("the API key was not accepted; check `api_key_env`"),
-        403 if !raw.contains("moderation") => Some("this key may not use this model"),
-        _ => None,
-    };
-    let passing = matches!(status, 200..300 | 402 | 408 | 409 | 429 | 500..);
     let said = match error["message"].as_str().or(error.as_str()).unwrap_or(raw).trim() {
-        "" => "an empty reply".to_owned(),
-        said => text::brief(said, 600),
+        "" => "an empty reply",
+        said => said,
     };
-    let message = format!("HTTP {status}: {said}");
+    // A gateway has the words of the provider behind it in `metadata`.
+    let parts = ["type", "code", "param", "details"].map(|part| &error[part]);
+    let parts = parts.into_iter().chain([&error["metadata"]["raw"]]).filter(|it| !it.is_null());
+    let words = parts.fold(said.to_owned(), |words, part| format!("{words}\n{part}"));
+    let is_a_page = response.status().is_success() && !body.is_object();
+    let will_clear = is_a_page || (status == 402 && wait.is_some());
+    let cure = asked.cure(status, &words).filter(|_| !will_clear);
+    let passing = matches!(status, 200..300 | 402 | 408 | 409 | 429 | 500..);
     Failure {
-        retry: advice.is_none() && header("x-should-retry").map_or(passing, |told| told == "true"),
-        fault: match advice {
-            Some(advice) => Fault::fatal(format!("{message} ({advice})")),
-            None => Fault::new(message),
-        },
+        retry: cure.is_none() && header("x-should-retry").map_or(passing, |told| told == "true"),
+        fault: cured(format!("HTTP {status}: {}", text::brief(said, 350)), cure),
         wait,
+    }
+}
+
+fn cured(message: String, cure: Option<Cure>) -> Fault {
+    match cure {
+        Some(Cure::ForAll(cure)) => Fault::fatal(format!("{message} ({cure})")),
+        Some(Cure::ForThisRequest(cure)) => Fault::new(format!("{message} ({cure})")),
+        None => Fault::new(message),
     }
 }
 
@@ -155,10 +155,6 @@ fn retry_after(value: &str) -> Option<Duration> {
     }
     let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(value).ok()?;
     Some(date.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default())
-}
-
-fn is_local(url: &Url) -> bool {
-    matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"))
 }
 
 fn with_causes(error: &dyn std::error::Error) -> String {

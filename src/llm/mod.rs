@@ -1,19 +1,27 @@
-//! The two model APIs. Their job here is to tell an answer from an outage.
+//! The model APIs. Their job here is to tell an answer from an outage.
 
+mod address;
 mod anthropic;
 mod cache;
 mod http;
-mod openai;
+mod openai_chat;
+mod openai_responses;
+mod rejection;
 
+use reqwest::Url;
 use serde_json::{Map, Value};
 
+use self::address::Address;
 pub use self::anthropic::usage as anthropic_usage;
 use self::cache::CacheMark;
 use self::http::Http;
+use self::rejection::Asked;
+pub use self::rejection::Lockout;
 use crate::config::Api;
 use crate::error::{Error, Result};
 use crate::model::transcript::{Fault, Usage};
 use crate::process::Env;
+use crate::text;
 
 /// Fields that are added to each request.
 type Params = Map<String, Value>;
@@ -29,7 +37,8 @@ pub struct Endpoint<'a> {
 }
 
 pub struct Client {
-    format: &'static dyn ApiFormat,
+    section: &'static str,
+    address: Address,
     http: Http,
     pub model: String,
     params: Params,
@@ -60,7 +69,8 @@ pub struct ChatReply {
     pub calls: Vec<ToolRequest>,
     pub model: Option<String>,
     pub usage: Usage,
-    message: Value,
+    /// As they came, to be sent back in the next request.
+    messages: Vec<Value>,
 }
 
 #[derive(Debug)]
@@ -70,68 +80,77 @@ pub struct ToolRequest {
     pub input: Value,
 }
 
+/// Why a reply is not the model's whole answer.
+enum Unfinished {
+    CutOff,
+    /// With the reason, where the service gives one.
+    Refused(String),
+    OnlyThinking,
+    /// With the service's word for how.
+    Ended(Option<String>),
+}
+
 trait ApiFormat {
-    fn default_base_url(&self) -> &'static str;
-    fn default_key_variable(&self) -> &'static str;
-    fn url(&self, base_url: &str) -> String;
+    /// `base` has no slash at its end.
+    fn path(&self, base: &str) -> String;
     /// What to ask of a model so that all that it says to the user comes back.
     fn params_to_hear(&self, _model: &str) -> Params {
         Params::new()
     }
-    fn headers(&self, key: Option<&str>, params: &Params) -> Vec<(&'static str, String)>;
+    fn headers(&self, url: &Url, key: Option<&str>, params: &Params)
+    -> Vec<(&'static str, String)>;
     fn request(&self, model: &str, chat: &Chat) -> Value;
-    /// A reply that was cut off or refused is a fault.
-    fn reply(&self, body: Value, params: &Params) -> Result<ChatReply, Fault>;
+    fn reply(&self, body: Value, chat: &Chat, params: &Params) -> Result<ChatReply, Unfinished>;
     fn tool_results(&self, results: Vec<(String, String)>) -> Vec<Value>;
 }
 
 impl Client {
     pub fn new(endpoint: &Endpoint, env: &Env) -> Result<Self> {
         let section = endpoint.section;
-        let format: &dyn ApiFormat = match endpoint.api {
-            Api::Openai => &openai::Openai,
-            Api::Anthropic => &anthropic::Anthropic,
-        };
         let model = endpoint.model.ok_or_else(|| {
             Error::new(format!("[{section}] names no model"))
                 .hint(format!("add `model = \"...\"` under [{section}] in skillexam.toml"))
         })?;
-        // A vendor's key goes to another server only when the settings name its variable.
-        let vendor_key = endpoint.base_url.is_none().then(|| format.default_key_variable());
-        let variable = endpoint.api_key_env.or(vendor_key);
+        let address = Address::of(endpoint, env)?;
+        let (format, variable) = (address.format, address.key_variable.as_deref());
         let key = variable.and_then(|name| env.get(name)).map(str::trim);
-        let url = format
-            .url(endpoint.base_url.unwrap_or(format.default_base_url()).trim_end_matches('/'));
         let mut params =
             if section == "agent" { format.params_to_hear(model) } else { Params::new() };
         params.extend(endpoint.params.clone());
-        let http = Http::new(&url, format.headers(key, &params), section)?;
-        if let Some(variable) = variable.filter(|_| key.is_none() && !http.is_local()) {
+        let http = Http::new(&address, format.headers(&address.url, key, &params), section)?;
+        if let Some(variable) = variable.filter(|_| key.is_none() && !address.is_local()) {
             return Err(Error::outage(format!(
                 "the {section} needs a key, and `{variable}` is not set"
             ))
             .hint(format!("export it, or name another variable in [{section}] `api_key_env`")));
         }
-        let cache_mark = CacheMark::of(endpoint);
-        Ok(Self { format, http, model: model.to_owned(), params, cache_mark })
+        let cache_mark = CacheMark::of(endpoint.api, model, address.is_vendors);
+        Ok(Self { section, address, http, model: model.to_owned(), params, cache_mark })
+    }
+
+    /// Where its requests go, if a variable and not the settings chose that.
+    pub fn detour(&self) -> Option<String> {
+        let (origin, variable) = (self.address.url.origin(), self.address.url_variable?);
+        Some(format!("at {}, as `{variable}` says", origin.ascii_serialization()))
     }
 
     pub async fn ask(&self, chat: &Chat) -> Result<ChatReply, Fault> {
-        let mut request = self.format.request(&self.model, chat);
+        let Self { section, address, params, .. } = self;
+        let mut request = address.format.request(&self.model, chat);
         if let Some(mark) = self.cache_mark.filter(|_| chat.shared > 0) {
             mark.put(&mut request, chat.shared);
         }
-        for (key, value) in &self.params {
-            request[key] = value.clone();
-        }
-        let reply = self.format.reply(self.http.post(&request).await?, &self.params)?;
+        lay_over(&mut request, params);
+        let asked = Asked { section, address, params, chat };
+        let body = self.http.post(&request, &asked).await?;
+        let reply = address.format.reply(body, chat, params).map_err(|why| why.fault(section))?;
         let (read, least) = (reply.usage.input_tokens, fewest_tokens(chat));
         // Some servers drop the start of a long request and say nothing. None has a context so
         // small that a short request would meet this.
         if least > 1000 && (1..least).contains(&read) {
             return Err(Fault::new(format!(
-                "the server truncated the request: it read {read} tokens of at least {least}; \
-                 give the model a larger context"
+                "the server truncated the request: it read {read} tokens of at least {least}; {}",
+                asked.cure_for_size()
             )));
         }
         Ok(reply)
@@ -141,11 +160,11 @@ impl Client {
     pub fn record(&self, chat: &mut Chat, reply: ChatReply, outputs: Vec<String>) {
         // A model may end its turn with nothing, and then refuse to be sent that.
         if !reply.text.trim().is_empty() || !reply.calls.is_empty() {
-            chat.messages.push(reply.message);
+            chat.messages.extend(reply.messages);
         }
         if !outputs.is_empty() {
             let results = reply.calls.into_iter().map(|call| call.id).zip(outputs);
-            chat.messages.extend(self.format.tool_results(results.collect()));
+            chat.messages.extend(self.address.format.tool_results(results.collect()));
         }
     }
 }
@@ -153,6 +172,49 @@ impl Client {
 impl Chat {
     pub fn add_user(&mut self, text: &str) {
         self.messages.push(serde_json::json!({ "role": "user", "content": text }));
+    }
+
+    /// Whoever has no tools asks for an answer in JSON.
+    fn is_an_agents(&self) -> bool {
+        !self.tools.is_empty()
+    }
+}
+
+impl Unfinished {
+    fn fault(self, section: &str) -> Fault {
+        let params = format!("[{section}] `params`");
+        Fault::new(match self {
+            Self::CutOff => {
+                format!("the reply was cut off at the token limit (set a higher one in {params})")
+            }
+            Self::Refused(why) if why.is_empty() => "the model refused".to_owned(),
+            Self::Refused(why) => format!("the model refused: {}", text::brief(&why, 300)),
+            Self::OnlyThinking => format!(
+                "the reply holds only the model's thinking (turn thinking off in {params}, or \
+                 choose another `model`)"
+            ),
+            Self::Ended(Some(how)) => format!(
+                "the reply ended with `{}`, which is not known to mean that it is whole (if that \
+                 recurs, change [{section}] `model` or `base_url`)",
+                text::brief(&how, 60)
+            ),
+            Self::Ended(None) => format!(
+                "the reply does not say that it is finished (see that [{section}] `base_url` serves \
+                 this API)"
+            ),
+        })
+    }
+}
+
+/// Merges tables, except that one of another `type` has other fields, and takes the place of ours.
+fn lay_over(request: &mut Value, params: &Params) {
+    for (name, value) in params {
+        let ours = &mut request[name];
+        let is_same_type = value.get("type").is_none_or(|kind| Some(kind) == ours.get("type"));
+        match value {
+            Value::Object(table) if ours.is_object() && is_same_type => lay_over(ours, table),
+            _ => *ours = value.clone(),
+        }
     }
 }
 
@@ -165,6 +227,14 @@ fn fewest_tokens(chat: &Chat) -> u64 {
         letters += word.chars().filter(|c| c.is_alphanumeric()).map(char::len_utf8).sum::<usize>();
     }
     (words * 3 / 5).max(letters / 10) as u64
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+fn string(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
 }
 
 fn tokens(count: &Value) -> u64 {

@@ -155,7 +155,7 @@ pub enum Hindrance {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Fault {
     pub message: String,
-    /// A login or quota problem: every other trial would meet it too.
+    /// Every other trial would meet it too, as with a refused login or an unknown model.
     #[serde(default)]
     pub fatal: bool,
 }

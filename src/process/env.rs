@@ -29,9 +29,11 @@ const BASICS: &[&str] = &[
     "NODE_EXTRA_CA_CERTS",
     "HTTP_PROXY",
     "HTTPS_PROXY",
+    "ALL_PROXY",
     "NO_PROXY",
     "http_proxy",
     "https_proxy",
+    "all_proxy",
     "no_proxy",
     "DO_NOT_TRACK",
 ];

@@ -10,11 +10,14 @@ use super::results::{ExamResults, Purpose};
 use super::trial::{Trial, TrialResult};
 use super::{Options, RunContext, RunPlan, arm};
 use crate::error::Result;
-use crate::model::event::{Event, ExamReport, RunEnd};
+use crate::model::event::{Event, ExamReport, RunEnd, TrialReport};
 use crate::model::record::{Cause, Outcome};
 use crate::model::transcript::Usage;
 use crate::process;
 use crate::store::{arms, runs};
+
+/// A judge that fails on this many scenarios in a row is given up, whatever its errors say.
+const UNJUDGED_ENDURED: usize = 3;
 
 #[derive(Debug, Clone, Copy)]
 struct QueuedTrial {
@@ -37,8 +40,10 @@ struct Dispatcher<'a> {
     /// Why no further trial starts.
     stopped: Option<(Cause, String)>,
     aborted: bool,
-    /// The agents whose login or quota gave out while others go on, and why.
+    /// The agents whose login, quota or model gave out while others go on, and why.
     locked_out: BTreeMap<&'a str, (Cause, String)>,
+    /// The exam and slot of each scenario that the judge has failed on since its last verdict.
+    unjudged: BTreeSet<(usize, usize)>,
     outcome: Outcome,
     usage: Usage,
     agent_runs: usize,
@@ -102,6 +107,7 @@ impl<'a> Dispatcher<'a> {
             stopped: None,
             aborted: false,
             locked_out: BTreeMap::new(),
+            unjudged: BTreeSet::new(),
             outcome: Outcome::Pass,
             usage: Usage::default(),
             agent_runs: 0,
@@ -199,6 +205,7 @@ impl<'a> Dispatcher<'a> {
             played.fatal = self.locked_out.len() == self.run.agents.len();
         }
         self.account_for(&played);
+        self.watch_the_judge(queued, &played.report);
         let exam = &self.plan.exams[queued.exam];
         if let Some(kept) = &exam.cases[queued.slot].other_arm {
             played.warnings.extend(kept.other_model_than(&played.report));
@@ -287,6 +294,20 @@ impl<'a> Dispatcher<'a> {
                 );
             }
             _ => {}
+        }
+    }
+
+    /// Trials that are running go on, since `rejudge` can use their transcripts.
+    fn watch_the_judge(&mut self, trial: QueuedTrial, report: &TrialReport) {
+        if report.cause == Some(Cause::JudgeError) {
+            self.unjudged.insert((trial.exam, trial.slot));
+        } else if report.judge_model.is_some() {
+            self.unjudged.clear();
+        }
+        if self.unjudged.len() >= UNJUDGED_ENDURED && self.stopped.is_none() {
+            let last = report.detail.as_deref().unwrap_or_default();
+            let why = format!("the judge failed on {UNJUDGED_ENDURED} scenarios in a row: {last}");
+            self.stopped = Some((Cause::NotRun, why));
         }
     }
 

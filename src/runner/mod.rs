@@ -97,6 +97,9 @@ pub async fn run(
     warnings.extend(plan.warnings.iter().cloned());
     warnings.extend(triggers::warnings(plan, &agents));
     let user = plan.needs_user().then(|| user_model(agents.keys(), config, env)).transpose()?;
+    let judges = judge.iter().chain(&user).map(|judge| &judge.name);
+    let billing = probe::billing(agents.keys().chain(judges), env).await;
+    warnings.extend(billing.as_ref().map(Error::one_line));
     let mut surroundings = BTreeMap::from([(None, Ok(Surroundings::default()))]);
     for snapshot in busy().map(|exam| &exam.candidate.snapshot) {
         let read = || project.surroundings(snapshot);

@@ -2,24 +2,38 @@
 
 use std::time::Duration;
 
-use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
+use super::user::ModelUser;
 use super::workspace::Workspace;
-use crate::agent::{self, PreparedTrial};
-use crate::config::SandboxMode;
+use crate::agent::{self, PreparedTrial, SimulatedUser, claude_code};
+use crate::config::{Config, SandboxMode};
 use crate::error::{Error, Result};
-use crate::judge::{Judge, JudgeRequest};
-use crate::model::exam::Scenario;
-use crate::model::transcript::{Ending, Transcript};
+use crate::judge::{Judge, JudgedCriterion, WithheldText};
+use crate::model::exam::{Needs, Scenario, Span};
+use crate::model::transcript::{Ending, Fault, Transcript};
 use crate::process::sandbox::{Access, Sandbox};
 use crate::process::{Deadline, Env};
 use crate::project::Project;
 
 const PATIENCE: Duration = Duration::from_mins(1);
 const UNTRIED: &str = "is set up; no request was sent";
+const LATE: &str = "it did not answer in time";
 
-pub async fn agent(project: &Project, env: &Env, name: &str, offline: bool) -> Result<String> {
+/// What was found of something that can be used.
+pub struct Usable {
+    pub detail: String,
+    /// Why it may not work all the same.
+    pub doubt: Option<Error>,
+}
+
+impl From<String> for Usable {
+    fn from(detail: String) -> Self {
+        Self { detail, doubt: None }
+    }
+}
+
+pub async fn agent(project: &Project, env: &Env, name: &str, offline: bool) -> Result<Usable> {
     let agent = agent::build(name, &project.config, &project.root, env)?;
     // Somebody's own program may do anything when it is started, so it is only looked for.
     if let Some(program) = agent.own_program() {
@@ -29,11 +43,11 @@ pub async fn agent(project: &Project, env: &Env, name: &str, offline: bool) -> R
         };
         return env
             .which(program)
-            .map(|_| format!("{name}: `{program}` is there"))
+            .map(|_| format!("{name}: `{program}` is there").into())
             .ok_or_else(missing);
     }
     if offline {
-        return Ok(format!("{name} {UNTRIED}"));
+        return Ok(format!("{name} {UNTRIED}").into());
     }
     let workspace = Workspace::create(&project.root, env)?;
     let trial = PreparedTrial {
@@ -56,19 +70,19 @@ pub async fn agent(project: &Project, env: &Env, name: &str, offline: bool) -> R
         max_turns: 1,
         mcp: Default::default(),
     };
-    let mut transcript = Transcript::default();
-    match agent.play(&trial, &mut transcript).await {
-        Ending::Completed | Ending::OutOfTurns | Ending::Picked | Ending::Hindered(_) => {
-            Ok(format!(
-                "{name} answers ({})",
-                transcript.model.as_deref().unwrap_or("model not named")
-            ))
-        }
-        Ending::Error(fault) => Err(unusable(project, env, name, &fault.message, "agent")),
-        Ending::TimedOut | Ending::Interrupted => {
-            Err(unusable(project, env, name, "it did not answer in time", "agent"))
-        }
-    }
+    let tried = agent.try_out(&trial).await.map_err(|ending| match ending {
+        Ending::Error(fault) => unusable(project, env, name, &fault, "agent"),
+        _ => unusable(project, env, name, &Fault::new(LATE), "agent"),
+    })?;
+    let model = tried.model.as_deref().unwrap_or("model not named");
+    let detail = with_detour(format!("{name} answers ({model})"), tried.detour);
+    Ok(Usable { detail, doubt: tried.doubt })
+}
+
+/// A warning where one of these agents and judges would bill what the user may not expect.
+pub async fn billing(mut names: impl Iterator<Item = impl AsRef<str>>, env: &Env) -> Option<Error> {
+    names.find(|name| name.as_ref() == claude_code::LAUNCHER.name)?;
+    claude_code::login::key_over_subscription(env).await
 }
 
 /// What would contain the agent, or why nothing would. `None` if that is turned off or unknown.
@@ -83,29 +97,60 @@ pub fn containment(project: &Project, env: &Env, name: &str) -> Option<Result<St
     )
 }
 
-pub async fn judge(project: &Project, env: &Env, offline: bool) -> Result<String> {
-    let judge = Judge::new(&project.config, env)?;
+/// Has one criterion judged as a trial's would be, since a service may refuse just such a request.
+pub async fn judge(project: &Project, env: &Env, offline: bool) -> Result<Usable> {
+    let judge = Judge::new(&for_one_request(&project.config), env)?;
+    let title = judge.title();
     if offline {
-        return Ok(format!("{} {UNTRIED}", judge.title()));
+        return Ok(with_detour(format!("{title} {UNTRIED}"), judge.detour()).into());
     }
-    let request = JudgeRequest {
-        system: "Reply with JSON only.".to_owned(),
-        user: r#"Reply with {"ok": true}."#.to_owned(),
-        schema: json!({ "type": "object", "properties": { "ok": { "type": "boolean" } }, "required": ["ok"], "additionalProperties": false }),
-        shared: 0,
-    };
-    match Deadline::new(PATIENCE, &CancellationToken::new())
-        .limit(judge.ask(&request, &CancellationToken::new()))
-        .await
-    {
-        Ok(Ok(_)) => Ok(format!("{} answers", judge.title())),
-        Ok(Err(fault)) => Err(unusable(project, env, &judge.title(), &fault.message, "judge")),
-        Err(_) => Err(unusable(project, env, &judge.title(), "it did not answer in time", "judge")),
-    }
+    let mut transcript = Transcript::default();
+    transcript.hear("Say hello.");
+    transcript.say("Hello!");
+    let text = "The agent greets the user.".to_owned();
+    let criterion = JudgedCriterion { id: "greets".to_owned(), text, needs: Needs::default() };
+    let (criteria, cancel) = ([criterion], CancellationToken::new());
+    let scoring = judge.score(&transcript, &criteria, &WithheldText::default(), &cancel).await;
+    scoring.verdicts.map_err(|fault| unusable(project, env, &title, &fault, "judge"))?;
+    Ok(with_detour(format!("{title} answers"), judge.detour()).into())
 }
 
-fn unusable(project: &Project, env: &Env, name: &str, why: &str, section: &str) -> Error {
-    let why = super::redactor(&project.config, env).text(why);
-    Error::outage(format!("{name} cannot be used: {why}"))
-        .hint(format!("check its login, and [{section}] in skillexam.toml"))
+/// The model that plays a scenario's `user`, which need not be able to judge.
+pub async fn user(project: &Project, env: &Env, model: &str, offline: bool) -> Result<Usable> {
+    let mut config = for_one_request(&project.config);
+    config.judge.model = Some(model.to_owned());
+    let (judge, cancel) = (Judge::new(&config, env)?, CancellationToken::new());
+    let title = judge.title();
+    if offline {
+        return Ok(format!("{title} {UNTRIED}").into());
+    }
+    let (redactor, usage) = (&super::redactor(&config, env), Default::default());
+    let user =
+        ModelUser { brief: "You want tea.", model: &judge, redactor, cancel: &cancel, usage };
+    let reply = user.consider(&Transcript::default(), Some("Tea or coffee?")).await;
+    reply.map_err(|fault| unusable(project, env, &title, &fault, "judge"))?;
+    Ok(format!("{title} answers").into())
+}
+
+fn for_one_request(config: &Config) -> Config {
+    let mut config = config.clone();
+    let judge = &mut config.judge;
+    judge.votes = Some(1);
+    // Whoever has a slow judge has said so.
+    judge.timeout = judge.timeout.or(Some(Span(PATIENCE.min(config.run.timeout.0))));
+    config
+}
+
+fn with_detour(detail: String, detour: Option<String>) -> String {
+    detour.into_iter().fold(detail, |detail, detour| format!("{detail}, {detour}"))
+}
+
+/// A fault that names its own cure needs no hint.
+fn unusable(project: &Project, env: &Env, name: &str, fault: &Fault, section: &str) -> Error {
+    let message = super::redactor(&project.config, env).text(&fault.message);
+    let error = Error::outage(format!("{name} cannot be used: {message}"));
+    match fault.fatal || message.contains(&format!("[{section}]")) {
+        true => error,
+        false => error.hint(format!("check its login, and [{section}] in skillexam.toml")),
+    }
 }

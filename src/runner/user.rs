@@ -61,7 +61,11 @@ impl SimulatedUser for ModelUser<'_> {
         };
         let next = self.model.ask_for(self.request(transcript, question), self.cancel, read).await;
         next.map_err(|failure| match failure {
-            AskFailure::Outage(fault) => fault,
+            AskFailure::Outage(fault) => {
+                // The cure is worded for the judge, whose service this is.
+                let message = fault.message.replace("[judge] `model`", "[judge] `user_model`");
+                Fault { message, ..fault }
+            }
             AskFailure::RejectedTwice(_) => Fault::new(format!(
                 "its reply could not be used twice: `{}`",
                 text::brief(&last_words, 200)

@@ -18,6 +18,7 @@ mod layers;
 mod messages;
 mod receipts;
 mod runs;
+mod services;
 mod show;
 mod stored_formats;
 mod subjects;

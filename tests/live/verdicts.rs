@@ -4,6 +4,7 @@ mod caches;
 mod containment;
 mod faults;
 mod processes;
+mod services;
 
 use serde_json::Value;
 

@@ -2,15 +2,17 @@
 
 mod question;
 mod tools;
+mod unread_call;
 
 use async_trait::async_trait;
 
 use self::tools::Toolbox;
 use super::{
-    Abilities, Agent, Dialogue, Imports, Launcher, PreparedTrial, Setup, completed_unless_silent,
+    Abilities, Agent, Dialogue, Imports, Launcher, PreparedTrial, Setup, Tryout,
+    completed_unless_silent,
 };
 use crate::config::Api;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::formats::frontmatter;
 use crate::llm::{Chat, Client, Endpoint};
 use crate::model::transcript::{Ending, Transcript};
@@ -64,6 +66,22 @@ impl Agent for Builtin {
         }
     }
 
+    /// Asks for a tool call, and does not carry it out.
+    async fn try_out(&self, trial: &PreparedTrial<'_>) -> Result<Tryout, Ending> {
+        let tools = tools::own_tools().collect();
+        let mut chat = Chat { system: ROLE.to_owned(), tools, ..Chat::default() };
+        chat.add_user("Read the file notes.md with the `read` tool.");
+        let reply = trial.deadline.limit(self.client.ask(&chat)).await?.map_err(Ending::Error)?;
+        unread_call::check(&reply, &chat.tools).map_err(Ending::Error)?;
+        let doubt =
+            "its model called no tool when it was asked to, so the server may be dropping them";
+        Ok(Tryout {
+            model: reply.model.or(Some(self.client.model.clone())),
+            detour: self.client.detour(),
+            doubt: reply.calls.is_empty().then(|| Error::new(doubt).hint(unread_call::CURE)),
+        })
+    }
+
     async fn play(&self, trial: &PreparedTrial<'_>, transcript: &mut Transcript) -> Ending {
         self.play_turns(trial, transcript).await.err().unwrap_or_default()
     }
@@ -111,6 +129,7 @@ impl Builtin {
             transcript.usage += reply.usage;
             transcript.model = reply.model.clone().or(transcript.model.take());
             transcript.say(&reply.text);
+            unread_call::check(&reply, &chat.tools).map_err(Ending::Error)?;
             let (mut outputs, mut answers) = (Vec::new(), Vec::new());
             for request in &reply.calls {
                 if request.name == question::NAME && trial.scenario.takes_questions() {

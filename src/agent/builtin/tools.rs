@@ -81,22 +81,12 @@ impl<'a> Toolbox<'a> {
     }
 
     pub fn offered(&self) -> Vec<ToolSpec> {
-        let own = TOOLS.iter().map(|&(name, _, description, fields)| {
-            let properties =
-                fields.iter().map(|field| ((*field).to_owned(), json!({ "type": "string" })));
-            let properties: Map<_, _> = properties.collect();
-            ToolSpec {
-                name: name.to_owned(),
-                description: description.to_owned(),
-                parameters: json!({ "type": "object", "properties": properties, "required": fields }),
-            }
-        });
         let mocked = self.mocked.iter().map(|(name, (_, offer))| ToolSpec {
             name: name.clone(),
             description: offer.description.clone(),
             parameters: offer.schema.clone().into(),
         });
-        own.chain(mocked).collect()
+        own_tools().chain(mocked).collect()
     }
 
     /// Returns what the model is told. A tool that fails is the model's business; `Err` ends the trial.
@@ -203,6 +193,19 @@ impl<'a> Toolbox<'a> {
         }
         Ok(path)
     }
+}
+
+pub fn own_tools() -> impl Iterator<Item = ToolSpec> {
+    TOOLS.iter().map(|&(name, _, description, fields)| {
+        let properties =
+            fields.iter().map(|field| ((*field).to_owned(), json!({ "type": "string" })));
+        let properties: Map<_, _> = properties.collect();
+        ToolSpec {
+            name: name.to_owned(),
+            description: description.to_owned(),
+            parameters: json!({ "type": "object", "properties": properties, "required": fields }),
+        }
+    })
 }
 
 /// Claude Code's name for the tool, which is the one that skills write, as far as APIs allow it.

@@ -18,11 +18,11 @@ use super::{Abilities, Agent, CliPackage, Imports, Launcher, PreparedTrial, Setu
 use crate::config::{AgentConfig, SandboxMode};
 use crate::error::Result;
 use crate::formats::frontmatter::Frontmatter;
-use crate::host::claude_code::{HOME, HOST};
+use crate::host::claude_code::HOST;
 use crate::model::record::Containment;
 use crate::model::transcript::{Ending, Fault, Transcript};
 use crate::process::sandbox::{Access, Sandbox};
-use crate::process::{Env, Job, Variables};
+use crate::process::{Job, Variables};
 use crate::subject::{Kind, Subject};
 
 pub static LAUNCHER: Launcher = Launcher { name: HOST.name, cli: Some(&PACKAGE), build };
@@ -53,40 +53,13 @@ struct Prepared {
 fn build(Setup { config, env, sandbox, .. }: &Setup) -> Result<Box<dyn Agent>> {
     let has_socat = env.which("socat").is_some();
     Ok(Box::new(ClaudeCode {
-        variables: variables(env, &config.env),
+        variables: login::variables(env, &config.env),
         config: config.clone(),
         login: login::settings(env),
         has_socat,
         sandbox_mode: *sandbox,
         keeps_hooks_apart: OnceCell::new(),
     }))
-}
-
-/// What Claude Code needs to log in, and the variables in `extra`.
-pub fn variables(env: &Env, extra: &[String]) -> Variables {
-    let env = &login::environment(env);
-    let mut names = vec![
-        "ANTHROPIC_*",
-        HOME.name,
-        "CLAUDE_CODE_OAUTH_TOKEN",
-        "CLAUDE_CODE_USE_*",
-        "CLAUDE_CODE_SKIP_*",
-        "CLAUDE_CODE_CLIENT_*",
-        "CLAUDE_CODE_DISABLE_*",
-        "CLAUDE_CODE_MAX_*",
-        "DISABLE_*",
-        "API_TIMEOUT_MS",
-    ];
-    for (switch, provider) in [
-        ("CLAUDE_CODE_USE_BEDROCK", &["AWS_*"][..]),
-        ("CLAUDE_CODE_USE_VERTEX", &["GOOGLE_*", "CLOUD_ML_REGION", "VERTEX_*"]),
-    ] {
-        names.extend(provider.iter().filter(|_| env.get(switch).is_some()));
-    }
-    let mut variables = env.for_child(names.into_iter().chain(extra.iter().map(String::as_str)));
-    // Its own default of ten retries takes three minutes.
-    variables.entry("CLAUDE_CODE_MAX_RETRIES".into()).or_insert("3".into());
-    variables
 }
 
 #[async_trait(?Send)]

@@ -147,11 +147,13 @@ fn result(line: &Value, reading: &mut TurnReading) {
         // An API error still has the subtype `success`.
         let words = [&line["result"], &line["errors"][0], &line["subtype"]];
         let message = words.into_iter().find(|words| words.is_string()).unwrap_or(&Value::Null);
-        let has_no_login = line["api_error"] == "no_credential";
-        reading.fail(
-            message,
-            &if has_no_login { 401.into() } else { line["api_error_status"].clone() },
-        );
+        // Its codes are surer than its words, and a used-up plan has the status of a busy server.
+        let status = match line["api_error"].as_str().or(line["api_error_code"].as_str()) {
+            Some("no_credential") => 401.into(),
+            Some("usage_limit_reached" | "enforced_spend_limit_reached") => 402.into(),
+            _ => line["api_error_status"].clone(),
+        };
+        reading.fail(message, &status);
     } else if !line["structured_output"].is_null() {
         reading.transcript.say(&line["structured_output"].to_string());
     } else if reading.transcript.messages().next().is_none() {

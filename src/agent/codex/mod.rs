@@ -1,6 +1,7 @@
 //! Codex as the agent.
 
 mod blocked;
+pub mod catalogue;
 mod script;
 
 use std::path::Path;
@@ -18,7 +19,7 @@ use crate::formats::settings;
 use crate::host::codex::{HOME, HOST};
 use crate::model::record::Containment;
 use crate::model::transcript::{Role, Step, Usage};
-use crate::process::{self, Output, Variables};
+use crate::process::{self, Env, Output, Variables};
 use crate::subject::{Kind, SKILL_FILE};
 use crate::text::{self, MIB};
 
@@ -188,6 +189,12 @@ impl HeadlessCli for Codex {
     }
 }
 
+/// The model that the user has chosen for it, if any.
+pub fn usual_model(env: &Env) -> Option<String> {
+    let users = settings::read(&HOME.folder(env)?.join("config.toml")).ok()?;
+    users["model"].as_str().map(str::to_owned)
+}
+
 fn read(line: &Value, reading: &mut TurnReading) -> bool {
     match line["type"].as_str().unwrap_or_default() {
         "thread.started" => reading.note_session(&line["thread_id"]),
@@ -206,7 +213,7 @@ fn read(line: &Value, reading: &mut TurnReading) -> bool {
             reading.fail(&line["message"], &Value::Null);
             // Its other retries are few, and end in a change of transport that may work.
             let futile = |trouble: &headless::CliError| {
-                trouble.is_login() || trouble.message.contains("waiting for network")
+                trouble.lockout().is_some() || trouble.message.contains("waiting for network")
             };
             if reading.trouble.as_ref().is_some_and(futile) {
                 reading.retrying();

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use crate::agent::{PreparedTrial, Staged};
+use crate::llm::Lockout;
 use crate::model::transcript::{Role, Step, ToolCall, Transcript, Usage};
 use crate::process::sandbox::Sandbox;
 
@@ -13,6 +14,8 @@ const MOST_FAILURES: u32 = 3;
 
 pub struct TurnReading<'a> {
     pub transcript: &'a mut Transcript,
+    /// The part of the settings that chose this CLI.
+    pub section: &'static str,
     /// What the next turn resumes.
     pub session: Option<String>,
     /// The stream has marked the turn's end.
@@ -56,6 +59,7 @@ impl<'a> TurnReading<'a> {
     pub fn new(transcript: &'a mut Transcript, max_turns: u32) -> Self {
         Self {
             transcript,
+            section: "agent",
             session: None,
             finished: false,
             trouble: None,
@@ -68,6 +72,10 @@ impl<'a> TurnReading<'a> {
             replies_left: max_turns,
             failures: 0,
         }
+    }
+
+    pub fn of_a_judge(transcript: &'a mut Transcript) -> Self {
+        Self { section: "judge", ..Self::new(transcript, u32::MAX) }
     }
 
     pub fn until_picked(self, trial: &'a PreparedTrial<'a>) -> Self {
@@ -185,8 +193,8 @@ impl<'a> TurnReading<'a> {
 
     /// One retry of a refused login is let through, since it may refresh a token.
     pub fn is_hopeless(&self) -> bool {
-        let locked_out = |trouble: &CliError| trouble.is_login() || trouble.is_quota();
-        let most = if self.trouble.as_ref().is_some_and(locked_out) { 2 } else { MOST_FAILURES };
+        let is_locked_out = self.trouble.as_ref().and_then(CliError::lockout).is_some();
+        let most = if is_locked_out { 2 } else { MOST_FAILURES };
         self.out_of_turns || self.spoilt.is_some() || self.failures >= most
     }
 }
@@ -209,34 +217,7 @@ impl CallOutcome {
 }
 
 impl CliError {
-    pub fn is_login(&self) -> bool {
-        matches!(self.status, Some(401 | 403))
-            || self.mentions(&[
-                "status 401",
-                "status 403",
-                "unauthorized",
-                "unauthenticated",
-                "authentication",
-                "auth method",
-                "api key",
-                "api_key",
-                "log in",
-                "logged in",
-                "login",
-                "sign in",
-                "missing environment variable",
-            ])
-    }
-
-    /// A limit on requests a minute is worded like one, and passes by itself.
-    pub fn is_quota(&self) -> bool {
-        self.status == Some(402)
-            || (self.mentions(&["quota", "usage limit", "spend limit", "your limit", "credit"])
-                && !self.mentions(&["per minute", "perminute", "retry in"]))
-    }
-
-    fn mentions(&self, signs: &[&str]) -> bool {
-        let message = self.message.to_lowercase();
-        signs.iter().any(|sign| message.contains(sign))
+    pub fn lockout(&self) -> Option<Lockout> {
+        Lockout::of(self.status, &self.message)
     }
 }

@@ -109,10 +109,10 @@ impl StreamFormat {
             (None, _) => plainly(output.complaint()),
         };
         let message = format!("{}: {}", self.host.title, text::squeeze(&trouble.message));
-        Ending::Error(match (trouble.is_quota(), trouble.is_login()) {
-            (true, _) => Fault::fatal(message),
-            (_, true) => Fault::fatal(format!("{message} ({})", self.log_in)),
-            _ => Fault::new(message),
+        let cure = trouble.lockout().map(|lockout| lockout.cure(reading.section, self.log_in));
+        Ending::Error(match cure {
+            Some(cure) => Fault::fatal(format!("{message} ({cure})")),
+            None => Fault::new(message),
         })
     }
 }

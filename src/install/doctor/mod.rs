@@ -51,7 +51,8 @@ pub async fn check(root: &Root, env: &Env, commands: &Commands, offline: bool) -
     checks.extend(hooks::check_hooks(root, env, &init).await);
     if let Ok(project) = &project {
         checks.extend(models::check_agents(project, env, commands, offline).await);
-        checks.push(models::check_judge(project, env, offline).await);
+        checks.extend(models::check_judge(project, env, offline).await);
+        checks.extend(models::check_billing(project, env).await);
     }
     checks.push(check_guard(root, &commands.line("guard pin")));
     checks.extend(last_fault(root));

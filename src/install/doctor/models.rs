@@ -3,10 +3,12 @@
 use super::{Diagnosis, Health};
 use crate::agent;
 use crate::config::SandboxMode;
+use crate::error::Result;
+use crate::judge::Judge;
 use crate::process::Env;
 use crate::project::Project;
 use crate::report::advice::Commands;
-use crate::runner::probe;
+use crate::runner::probe::{self, Usable};
 
 pub async fn check_agents(
     project: &Project,
@@ -20,10 +22,7 @@ pub async fn check_agents(
     };
     let mut checks = Vec::new();
     for name in names {
-        checks.push(match probe::agent(project, env, &name, offline).await {
-            Ok(detail) => Diagnosis::ok("agent", detail),
-            Err(error) => Diagnosis::of_error("agent", &error),
-        });
+        checks.push(diagnose("agent", probe::agent(project, env, &name, offline).await));
         checks.extend(check_sandbox(project, env, commands, &name));
     }
     checks
@@ -48,14 +47,39 @@ fn check_sandbox(
 }
 
 /// A judge that cannot be used is a problem only where the settings or an exam ask for one.
-pub async fn check_judge(project: &Project, env: &Env, offline: bool) -> Diagnosis {
+pub async fn check_judge(project: &Project, env: &Env, offline: bool) -> Vec<Diagnosis> {
+    let settings = &project.config.judge;
     let exams = project.inventory.examined().flat_map(|subject| &subject.exams);
     let exams = exams.filter_map(|exam| exam.load(&project.root).ok());
-    let needed = project.config.judge.name.is_some()
-        || exams.flat_map(|loaded| loaded.exam.scenarios).any(|scenario| scenario.needs_judge());
-    match probe::judge(project, env, offline).await {
-        Ok(detail) => Diagnosis::ok("judge", detail),
-        Err(error) if needed => Diagnosis::of_error("judge", &error),
-        Err(error) => Diagnosis { health: Health::Warning, ..Diagnosis::of_error("judge", &error) },
+    let mut scenarios = exams.flat_map(|loaded| loaded.exam.scenarios);
+    let is_needed = settings.name.is_some()
+        || scenarios.any(|scenario| scenario.needs_judge() || scenario.user.is_some());
+    let mut judge = diagnose("judge", probe::judge(project, env, offline).await);
+    if judge.health == Health::Problem && !is_needed {
+        judge.health = Health::Warning;
+    }
+    let mut checks = vec![judge];
+    if let Some(model) = settings.user_model.as_deref() {
+        checks.push(diagnose("user_model", probe::user(project, env, model, offline).await));
+    }
+    checks
+}
+
+pub async fn check_billing(project: &Project, env: &Env) -> Option<Diagnosis> {
+    let agents = agent::choose(&[], &project.config, env).unwrap_or_default();
+    let judge = Judge::new(&project.config, env).ok().map(|judge| judge.name);
+    let warning = probe::billing(agents.into_iter().chain(judge), env).await?;
+    Some(Diagnosis { health: Health::Warning, ..Diagnosis::of_error("billing", &warning) })
+}
+
+fn diagnose(check: &str, found: Result<Usable>) -> Diagnosis {
+    match found {
+        Ok(Usable { detail, doubt: None }) => Diagnosis::ok(check, detail),
+        Ok(Usable { detail, doubt: Some(doubt) }) => Diagnosis::warning(
+            check,
+            format!("{detail}, but {}", doubt.message),
+            doubt.hints.join("\n"),
+        ),
+        Err(error) => Diagnosis::of_error(check, &error),
     }
 }

@@ -19,7 +19,7 @@ const AGENTS: [&str; 6] = ["codex", "gemini", "omp", "copilot", "opencode", "cur
 const EXAM_FILE: &str = "skills/deploy-helper/exam.toml";
 const ANY_REPLY: &str = r#"criteria = [{ id = "spoke", reply = { matches = "." } }]"#;
 
-fn capture(agent: &str, name: &str) -> String {
+pub fn capture(agent: &str, name: &str) -> String {
     let path = format!("{}/tests/fixtures/agents/{agent}/{name}.jsonl", env!("CARGO_MANIFEST_DIR"));
     // The skill as skillexam stages it.
     let text = fs::read_to_string(path).unwrap().replace("skills/greet", "skills/deploy-helper");

@@ -12,10 +12,12 @@ mod protocol;
 mod reply;
 mod request;
 mod server;
+mod strict;
 
 pub use reply::Reply;
 pub use request::Request;
 pub use server::ModelServer;
+pub use strict::Service;
 
 /// Plays `replies` in order within the conversation of `request`; the last one repeats.
 ///

@@ -1,4 +1,4 @@
-//! OpenAI Responses, streamed, as Codex uses it.
+//! OpenAI Responses, plain and streamed.
 
 use serde_json::{Value, json};
 
@@ -37,7 +37,7 @@ impl Protocol for OpenAiResponses {
             Ending::CutOff => ("incomplete", json!({"reason": "max_output_tokens"})),
             _ => ("completed", Value::Null),
         };
-        let response = json!({
+        let mut response = json!({
             "id": id,
             "model": request.body["model"],
             "status": status,
@@ -49,6 +49,10 @@ impl Protocol for OpenAiResponses {
                 "total_tokens": completion.prompt_tokens + completion.output_tokens,
             },
         });
+        if !request.is_streaming() {
+            response["output"] = with_reasoning(item, completion.id);
+            return HttpResponse::json(200, response);
+        }
         let mut events = vec![json!({"type": "response.created", "response": {"id": id}})];
         events.extend(item.map(|item| json!({"type": "response.output_item.done", "item": item})));
         events.push(json!({"type": format!("response.{status}"), "response": response}));
@@ -63,6 +67,16 @@ impl Protocol for OpenAiResponses {
         let error = json!({"code": "server_error", "message": message});
         json!({"type": "response.failed", "response": {"status": "failed", "error": error}})
     }
+}
+
+/// A client that stores nothing at the service must send both back.
+fn with_reasoning(item: Option<Value>, id: usize) -> Value {
+    let Some(mut item) = item else { return json!([]) };
+    item["id"] = json!(format!("item_{id}"));
+    let reasoning = json!({
+        "type": "reasoning", "id": format!("rs_{id}"), "summary": [], "encrypted_content": "sealed"
+    });
+    json!([reasoning, item])
 }
 
 fn tool_names(holder: &Value) -> Vec<String> {

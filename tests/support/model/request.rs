@@ -30,6 +30,15 @@ impl Request {
         find_header(&self.headers, name)
     }
 
+    /// The path without its query.
+    pub fn route(&self) -> &str {
+        self.path.split('?').next().unwrap_or_default()
+    }
+
+    pub fn model(&self) -> &str {
+        self.body["model"].as_str().unwrap_or_default()
+    }
+
     /// Every string in the body, unescaped, each on lines of its own.
     pub fn text(&self) -> String {
         let values = descendants(&self.body).into_iter();

@@ -11,6 +11,7 @@ use serde_json::json;
 use super::http::{HttpRequest, HttpResponse};
 use super::reply::{BYTES_PER_TOKEN, Delivery, Reply};
 use super::request::Request;
+use super::strict::{self, Service};
 use super::{nth_or_last, protocol};
 
 /// Stops when dropped. A panic in the script fails the test at that point.
@@ -20,8 +21,11 @@ pub struct ModelServer {
     acceptor: Option<JoinHandle<()>>,
 }
 
+type Script = Box<dyn Fn(&Request) -> Reply + Send + Sync>;
+
 struct State {
-    script: Box<dyn Fn(&Request) -> Reply + Send + Sync>,
+    script: Script,
+    posing_as: Option<Service>,
     requests: Mutex<Vec<Request>>,
     stopping: AtomicBool,
 }
@@ -29,9 +33,22 @@ struct State {
 impl ModelServer {
     /// Requests are served in parallel, so a script may block without holding up the others.
     pub fn start(script: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
+        Self::listen(None, Box::new(script))
+    }
+
+    /// Also asks for that service's paths and for a key.
+    pub fn posing_as(
+        service: Service,
+        script: impl Fn(&Request) -> Reply + Send + Sync + 'static,
+    ) -> Self {
+        Self::listen(Some(service), Box::new(script))
+    }
+
+    fn listen(posing_as: Option<Service>, script: Script) -> Self {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).expect("a loopback port");
         let state = Arc::new(State {
-            script: Box::new(script),
+            script,
+            posing_as,
             requests: Mutex::default(),
             stopping: AtomicBool::new(false),
         });
@@ -119,6 +136,12 @@ impl State {
             requests.push(request.clone());
             requests.len()
         };
+        if let Err((status, message)) = strict::check(&request, self.posing_as) {
+            return Delivery::Send(HttpResponse::json(
+                status,
+                protocol.error_body(status, &message),
+            ));
+        }
         (self.script)(&request).encode(protocol, &request, id)
     }
 }
