@@ -208,6 +208,12 @@ pub struct LintConfig {
     pub allow_in: BTreeMap<String, Vec<String>>,
 }
 
+impl JudgeConfig {
+    pub fn sends_schema(&self) -> bool {
+        self.schema != Some(false)
+    }
+}
+
 impl Default for RunConfig {
     fn default() -> Self {
         Self {

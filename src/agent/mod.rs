@@ -14,6 +14,7 @@ mod omp;
 mod opencode;
 mod plugin_copy;
 mod staged;
+mod unread_call;
 
 use std::path::{Path, PathBuf};
 

@@ -24,7 +24,7 @@ impl ApiJudge {
             api_key_env: judge.api_key_env.as_deref(),
             params: &judge.params,
         };
-        Ok(Self { client: Client::new(&endpoint, env)?, sends_schema: judge.schema != Some(false) })
+        Ok(Self { client: Client::new(&endpoint, env)?, sends_schema: judge.sends_schema() })
     }
 }
 

@@ -60,7 +60,8 @@ pub fn choose(agents: &[&String], config: &Config, env: &Env) -> Result<Chosen> 
                 best(&offered, &agents_models(agents, config, env, offered.first()))
             });
             let shown = model.clone().unwrap_or_else(|| "its default model".to_owned());
-            Ok(Chosen { name, model: shown, backend: Box::new(CodexJudge { model, codex }) })
+            let backend = CodexJudge { model, sends_schema: judge.sends_schema(), codex };
+            Ok(Chosen { name, model: shown, backend: Box::new(backend) })
         }
     }
 }

@@ -5,6 +5,7 @@ use async_trait::async_trait;
 use super::{Backend, JudgeReply, JudgeRequest};
 use crate::agent::codex::{self, Codex};
 use crate::agent::headless::{IsolatedCli, TurnReading, words};
+use crate::llm;
 use crate::model::transcript::{Fault, Transcript};
 use crate::process::{Deadline, Job, reaper};
 
@@ -18,6 +19,7 @@ const TOOLS: &str =
 pub struct CodexJudge {
     /// `None` leaves the choice to Codex.
     pub model: Option<String>,
+    pub sends_schema: bool,
     pub codex: IsolatedCli<Codex>,
 }
 
@@ -36,7 +38,8 @@ impl Backend for CodexJudge {
         let system = format!("developer_instructions={}", toml::Value::from(&*request.system));
         argv.extend(settings.chain([system]).flat_map(|setting| ["-c".to_owned(), setting]));
         argv.extend(self.model.iter().map(|model| format!("--model={model}")));
-        argv.extend([format!("--output-schema={}", schema.display()), "-".to_owned()]);
+        argv.extend(self.sends_schema.then(|| format!("--output-schema={}", schema.display())));
+        argv.push("-".to_owned());
         let job =
             Job { argv, cwd: empty, env: self.codex.variables(), stdin: request.user.clone() };
 
@@ -46,6 +49,12 @@ impl Backend for CodexJudge {
             codex::session_record(home.path(), reading);
         });
         let ending = ending.await;
-        JudgeReply::last_in(transcript, ending)
+        // A provider of the user's own may refuse it.
+        JudgeReply::last_in(transcript, ending).map_err(|fault| {
+            match llm::cure_for_schema(&fault.message).filter(|_| self.sends_schema) {
+                Some(cure) => Fault::fatal(format!("{} ({cure})", fault.message)),
+                None => fault,
+            }
+        })
     }
 }

@@ -16,7 +16,7 @@ pub use self::anthropic::usage as anthropic_usage;
 use self::cache::CacheMark;
 use self::http::Http;
 use self::rejection::Asked;
-pub use self::rejection::Lockout;
+pub use self::rejection::{Lockout, cure_for_schema};
 use crate::config::Api;
 use crate::error::{Error, Result};
 use crate::model::transcript::{Fault, Usage};

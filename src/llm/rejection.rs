@@ -40,6 +40,7 @@ impl Lockout {
             _ if is_quota() => Some(Self::Quota),
             Some(401) => Some(Self::Login),
             _ if says(NO_SUCH_MODEL) => Some(Self::Model),
+            Some(404) if says(r"^model:") => Some(Self::Model),
             Some(403) if !says("moderation") => Some(Self::Login),
             None | Some(400) if says(LOGIN) => Some(Self::Login),
             _ => None,
@@ -97,8 +98,8 @@ impl Asked<'_> {
             )
         } else if let Some(name) = named_in(words, self.params) {
             format!("change or remove `{name}` in [{section}] `params`")
-        } else if self.chat.schema.is_some() && says(NO_SCHEMA) {
-            format!("the server does not take a JSON schema: set [{section}] `schema = false`")
+        } else if let Some(cure) = self.chat.schema.as_ref().and(cure_for_schema(words)) {
+            cure.to_owned()
         } else if says(r"\bmax_tokens\b") {
             format!("set a lower `max_tokens` in [{section}] `params`")
         } else if matches!(status, 400 | 422) {
@@ -125,6 +126,12 @@ impl Asked<'_> {
             None => format!("no key was sent; name its variable in {setting}"),
         }
     }
+}
+
+/// For an error that answers a request with a schema.
+pub fn cure_for_schema(words: &str) -> Option<&'static str> {
+    let cure = "the server does not take a JSON schema: set [judge] `schema = false`";
+    says(words, NO_SCHEMA).then_some(cure)
 }
 
 /// The field of `params` that an error names. Of a table, the field inside counts.

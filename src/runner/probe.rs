@@ -145,12 +145,17 @@ fn with_detour(detail: String, detour: Option<String>) -> String {
     detour.into_iter().fold(detail, |detail, detour| format!("{detail}, {detour}"))
 }
 
-/// A fault that names its own cure needs no hint.
 fn unusable(project: &Project, env: &Env, name: &str, fault: &Fault, section: &str) -> Error {
     let message = super::redactor(&project.config, env).text(&fault.message);
-    let error = Error::outage(format!("{name} cannot be used: {message}"));
-    match fault.fatal || message.contains(&format!("[{section}]")) {
-        true => error,
-        false => error.hint(format!("check its login, and [{section}] in skillexam.toml")),
-    }
+    let otherwise = format!("check its login, or change [{section}] `model` in skillexam.toml");
+    let (why, cure) = split_cure(&message).unwrap_or((&message, &otherwise));
+    Error::outage(format!("{name} cannot be used: {why}")).hint(cure)
+}
+
+/// A fault's cure ends its message, in brackets, and names a setting or a command.
+fn split_cure(message: &str) -> Option<(&str, &str)> {
+    let open = message.strip_suffix(')')?;
+    let mut splits = open.rmatch_indices(" (").map(|(at, _)| (&open[..at], &open[at + 2..]));
+    let is_whole = |cure: &str| cure.matches('(').count() == cure.matches(')').count();
+    splits.find(|(_, cure)| is_whole(cure)).filter(|(_, cure)| cure.contains('`'))
 }

@@ -2,14 +2,13 @@
 
 mod question;
 mod tools;
-mod unread_call;
 
 use async_trait::async_trait;
 
 use self::tools::Toolbox;
 use super::{
     Abilities, Agent, Dialogue, Imports, Launcher, PreparedTrial, Setup, Tryout,
-    completed_unless_silent,
+    completed_unless_silent, unread_call,
 };
 use crate::config::Api;
 use crate::error::{Error, Result};

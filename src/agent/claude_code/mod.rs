@@ -14,7 +14,9 @@ use tokio::sync::OnceCell;
 
 use self::stream::QUESTION_TOOL;
 use super::plugin_copy::PluginCopy;
-use super::{Abilities, Agent, CliPackage, Imports, Launcher, PreparedTrial, Setup, Staged};
+use super::{
+    Abilities, Agent, CliPackage, Imports, Launcher, PreparedTrial, Setup, Staged, unread_call,
+};
 use crate::config::{AgentConfig, SandboxMode};
 use crate::error::Result;
 use crate::formats::frontmatter::Frontmatter;
@@ -113,7 +115,7 @@ impl Agent for ClaudeCode {
         let job = job(trial, self.argv(trial, &prepared), &opening);
         let ending = conversation::hold(job, trial, transcript).await;
         transcript.hindrances.extend(permissions::denied_writes(trial, transcript));
-        ending
+        unread_call::check_turn(ending, transcript)
     }
 }
 

@@ -17,7 +17,7 @@ use self::home::{Home, HomeBuilder, HomeTemplate};
 pub use self::opening::{ask_to_read, skill_name};
 pub use self::reading::{CallOutcome, CliError, TurnReading};
 pub use self::stream::StreamFormat;
-use super::{Abilities, Agent, Dialogue, Imports, PreparedTrial, Setup, Staged};
+use super::{Abilities, Agent, Dialogue, Imports, PreparedTrial, Setup, Staged, unread_call};
 use crate::config::AgentConfig;
 use crate::error::Result;
 use crate::model::exam::{Invoke, Scenario};
@@ -302,7 +302,8 @@ impl<C: HeadlessCli> Headless<C> {
                 C::after_turn(&turn, output, reading);
                 trial.mcp.settle(reading.transcript);
             };
-            match self.isolated.run(job, &home, &trial.deadline, &mut reading, after).await {
+            let ending = self.isolated.run(job, &home, &trial.deadline, &mut reading, after).await;
+            match unread_call::check_turn(ending, reading.transcript) {
                 Ending::Completed => session = reading.session.or(session),
                 ending => return Ok(ending),
             }

@@ -58,6 +58,32 @@ fn a_used_up_plan_or_a_missing_model_stops_the_run_and_a_busy_server_does_not() 
 }
 
 #[test]
+fn codex_is_told_to_leave_out_a_schema_that_its_provider_refuses() {
+    let project = judged_with("use = 'codex'\nmodel = 'm'");
+    install(&project, "codex", &codex_failing("Unsupported type in text.format: json_schema"));
+    project.skillexam(&["run"]).exits(3).says("set [judge] `schema = false`");
+    assert!(project.agent_starts() == 1 && project.read("../args").contains("--output-schema"));
+    project.append("skillexam.toml", "schema = false").skillexam(&["doctor"]);
+    assert!(!project.read("../args").contains("--output-schema"));
+}
+
+#[test]
+fn a_tool_call_that_a_cli_takes_for_words_is_no_red() {
+    let text = r#"<tool_call>{"name": "shell", "arguments": {}}</tool_call>"#;
+    let said =
+        json!({ "type": "item.completed", "item": { "type": "agent_message", "text": text } });
+    for (name, program, stream) in [
+        ("codex", "codex", format!("{said}\n{}\n", json!({ "type": "turn.completed" }))),
+        ("claude-code", "claude", format!("{}\n", json!({ "type": "result", "result": text }))),
+    ] {
+        let project = Project::with_skill();
+        install(&project, program, &stream);
+        let run = project.skillexam(&["run", "--json", "--agent", name]);
+        run.ends_invalid("agent-error").says("came back as text");
+    }
+}
+
+#[test]
 fn claude_code_gets_the_login_of_the_cloud_that_is_chosen_and_of_no_other() {
     let logins = ["AWS_PROFILE", "AZURE_CLIENT_ID", "CLOUDSDK_CONFIG"];
     let always = ["CLAUDE_CODE_CERT_STORE", "ALL_PROXY", "all_proxy"];

@@ -37,7 +37,7 @@ fn pass(request: &Request) -> Reply {
     Reply::verdict_on_all(request, "pass")
 }
 
-/// `doctor`'s line on this check, as "HEALTH: DETAIL FIX".
+/// `doctor`'s line on this check, as "HEALTH: DETAIL; fix: FIX".
 #[track_caller]
 fn diagnosis(project: &Project, check: &str) -> String {
     let report = project.skillexam(&["doctor", "--json"]).json();
@@ -45,7 +45,7 @@ fn diagnosis(project: &Project, check: &str) -> String {
     let found = found.unwrap_or_else(|| panic!("no {check} in {report:#}"));
     let [health, detail, fix] =
         ["health", "detail", "fix"].map(|key| found[key].as_str().unwrap_or_default());
-    format!("{health}: {detail} {fix}")
+    format!("{health}: {detail}; fix: {fix}")
 }
 
 #[track_caller]

@@ -37,7 +37,7 @@ fn every_known_word_for_a_whole_reply_is_taken_and_no_other() {
         (
             "MAX_TOKENS",
             "problem",
-            "cut off at the token limit (set a higher one in [judge] `params`)",
+            "cut off at the token limit; fix: set a higher one in [judge] `params`",
         ),
         ("content_filter", "problem", "refused"),
         ("insufficient_system_resource", "problem", "[judge] `model`"),
@@ -97,7 +97,12 @@ fn a_tool_call_that_comes_back_as_text_is_no_red_and_doctor_finds_it() {
     ] {
         let server = ModelServer::replying([Reply::text(text)]);
         let project = played_with(&format!("model = 'm'\n{}", chat(&server)));
-        assert_diagnosis(&project, "agent", "problem", "came back as text (give the server a chat");
+        assert_diagnosis(
+            &project,
+            "agent",
+            "problem",
+            "came back as text; fix: give the server a chat",
+        );
         assert_eq!(server.requests().len(), 1);
         project.skillexam(&["run", "--json"]).ends_invalid("agent-error");
         assert_eq!(project.receipt_count(), 0);

@@ -7,7 +7,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use crate::llm::{ChatReply, ToolSpec};
-use crate::model::transcript::Fault;
+use crate::model::transcript::{Ending, Fault, Transcript};
 
 pub const CURE: &str = "give the server a chat template or parser for this model's tool calls \
     (`--jinja --chat-template-file` in llama.cpp), or change [agent] `model`";
@@ -19,13 +19,26 @@ static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub fn check(reply: &ChatReply, tools: &[ToolSpec]) -> Result<(), Fault> {
-    // An agent may quote such marks as code.
-    let mut prose = reply.text.split("```").step_by(2).flat_map(|it| it.split('`').step_by(2));
-    let is_a_call = prose.any(|it| MARKUP.is_match(it)) || is_bare_call(&reply.text, tools);
-    if reply.calls.is_empty() && is_a_call {
-        return Err(Fault::new(format!("the model's tool call came back as text ({CURE})")));
+    let is_a_call = has_markup(&reply.text) || is_bare_call(&reply.text, tools);
+    if reply.calls.is_empty() && is_a_call { Err(fault()) } else { Ok(()) }
+}
+
+/// A CLI takes such a call for the model's last words, and ends the turn.
+pub fn check_turn(ending: Ending, transcript: &Transcript) -> Ending {
+    match ending {
+        Ending::Completed if has_markup(&transcript.final_reply()) => Ending::Error(fault()),
+        ending => ending,
     }
-    Ok(())
+}
+
+fn fault() -> Fault {
+    Fault::new(format!("the model's tool call came back as text ({CURE})"))
+}
+
+/// An agent may quote the marks as code.
+fn has_markup(text: &str) -> bool {
+    let mut prose = text.split("```").step_by(2).flat_map(|it| it.split('`').step_by(2));
+    prose.any(|words| MARKUP.is_match(words))
 }
 
 /// The whole reply is JSON that names a tool and its arguments.
