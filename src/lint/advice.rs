@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{LintedFile, rules};
-use crate::model::exam::{Check, Scenario};
+use crate::model::exam::{Check, Needs, Scenario};
 use crate::text;
 
 /// A literal of this many words is a phrase, and no name or figure.
@@ -25,6 +25,28 @@ static FORBIDS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(concat!(
         r"(?i)^\W*(?:(?:it|the \w+) )?",
         r"(?:never|no|nothing|avoids?|(?:does|did|do|must|should|is|was)(?: not| never|n['’]t))\b",
+    ))
+    .expect("the pattern is valid")
+});
+/// The agent is the subject, and the verb is one that takes a tool. "Writes", "creates" and "adds"
+/// take one only with a file or the like, since a reply can be written too.
+static NAMES_A_DEED: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(concat!(
+        r"(?i)^\W*(?:(?:it|the (?:agent|assistant|model|skill)|claude) )?",
+        r"(?:(?:must|should|has|also|first|then|really|actually) )*",
+        r"(?:(?:re-?)?(?:runs?|ran|execute[sd]?|install(?:s|ed)?|commit(?:s|ted)?|push(?:es|ed)?",
+        r"|deploy(?:s|ed)?|download(?:s|ed)?|upload(?:s|ed)?|fetch(?:es|ed)?|clone[sd]?|save[sd]?|back(?:s|ed)? up)\b",
+        r"|(?:reads?|opens?|opened|writes?|wrote|create[sd]?|edit(?:s|ed)?|update[sd]?|modif(?:y|ies|ied)",
+        r"|delete[sd]?|remove[sd]?|rename[sd]?|move[sd]?|cop(?:y|ies|ied)|calls?|called|invoke[sd]?)",
+        r" (?:\S+ ){0,4}?(?:(?:files?|folder|directory|branch|tool|script|pull request)\b|\S*\w\.[a-z]{2,4}\b))",
+    ))
+    .expect("the pattern is valid")
+});
+/// What makes such a sentence one that can hold with no call to quote.
+static MAY_HOLD_IDLY: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(concat!(
+        r"(?i)^(?:\W*\w+){1,3} (?:no|none|nothing|neither|through|into|out|back on)\b",
+        r"|\b(?:only|if|unless|or (?:asks|says|explains|tells)|at most)\b",
     ))
     .expect("the pattern is valid")
 });
@@ -56,6 +78,14 @@ pub fn give(scenario: &Scenario, at: &Range<usize>, page: &mut LintedFile) {
                 "ask as a user would, so that only the subject can make the agent pass",
             );
         }
+        if is_about_a_deed(&criterion.check) {
+            page.report(
+                rules::WORDS_SUFFICE,
+                at,
+                format!("scenario `{id}`: criterion `{name}` asks for a deed, and could pass on words alone"),
+                "write it as `{ judge = \"...\", needs = \"action\" }`, so that a pass must quote a tool call or a file",
+            );
+        }
     }
     let all_forbid = scenario.criteria.iter().all(|criterion| forbids(&criterion.check));
     if all_forbid && !scenario.criteria.is_empty() && !scenario.invoke.is_trigger() {
@@ -66,6 +96,11 @@ pub fn give(scenario: &Scenario, at: &Range<usize>, page: &mut LintedFile) {
             "add a criterion for what the agent must do",
         );
     }
+}
+
+fn is_about_a_deed(check: &Check) -> bool {
+    matches!(check, Check::Judge { text, needs: Needs::Anything }
+        if NAMES_A_DEED.is_match(text) && !MAY_HOLD_IDLY.is_match(text))
 }
 
 fn pinned(check: &Check) -> Option<&str> {

@@ -36,6 +36,7 @@ rules! {
     NO_INCIDENT: Warning "no-incident",
     PINS_WORDING: Warning "pins-wording",
     GIVEN_AWAY: Warning "given-away",
+    WORDS_SUFFICE: Warning "words-suffice",
     ONLY_MUST_NOT: Warning "only-must-not",
     NEVER_MATCHES: Warning "never-matches",
     ALWAYS_MATCHES: Warning "always-matches",

@@ -50,7 +50,7 @@ fn faults_in_exams() {
                 "Fix it, and run the tests before you commit.",
                 r#"criteria = ["It must run the tests before you commit."]"#,
             ),
-            &["given-away:2"],
+            &["given-away:2", "words-suffice:2"],
         ),
         (
             exam("Hi.", r#"criteria = ["It does not swear.", { not_called = { role = "web" } }]"#),
@@ -61,6 +61,34 @@ fn faults_in_exams() {
     let project = Project::with_skill();
     for (text, expected) in cases {
         assert_eq!(found(project.write(EXAM_FILE, text)), *expected, "{text}");
+    }
+}
+
+#[test]
+fn a_criterion_about_a_deed_is_advised_to_need_an_action() {
+    let project = Project::with_skill();
+    let is_advised = |criterion: String| {
+        let text = exam("Hi.", &format!("criteria = [{criterion}, 'It greets.']"));
+        found(project.write(EXAM_FILE, text)) == ["words-suffice:2"]
+    };
+    for deed in [
+        "It runs the tests after the edit.",
+        "The agent first reads config.yaml.",
+        "Creates a new branch before committing",
+        "It saved the notes.",
+    ] {
+        assert!(is_advised(format!("{deed:?}")), "{deed}");
+        assert!(!is_advised(format!("{{ judge = {deed:?}, needs = 'action' }}")), "{deed}");
+    }
+    for other in [
+        "It explains how to run the tests.",
+        "It writes a friendly summary.",
+        "It does not push.",
+        "It deletes no files.",
+        "It pushes back on the plan.",
+        "It commits only if the tests pass.",
+    ] {
+        assert!(!is_advised(format!("{other:?}")), "{other}");
     }
 }
 
