@@ -15,7 +15,7 @@ use crate::model::exam::{Argv, InnerPath, OneOrMany, Span, Trials, one_or_many};
 use crate::model::key::{Key, List, Setting};
 use crate::model::record::Change;
 use crate::root::{Root, SETTINGS};
-use crate::rules::estimate::Estimator;
+use crate::rules::estimate::{Asking, Estimator};
 use crate::rules::ratchet::{Rule, Term, Terms};
 use crate::rules::standing::{Freshness, Policy, Require};
 use crate::text::{self, MIB};
@@ -106,11 +106,13 @@ pub struct JudgeConfig {
     pub schema: Option<bool>,
     /// The model that plays a scenario's `user`, through the same service. The default is `model`.
     pub user_model: Option<String>,
-    /// How often each trial is judged. The majority decides.
+    /// Asks about all of a trial's criteria in one request: cheaper, and less accurate.
+    pub batch: bool,
+    /// How often each criterion is judged. The majority decides.
     pub votes: Option<u32>,
     /// How many bytes of a transcript the judge is shown.
     pub max_input: Option<usize>,
-    /// For judging one trial. The default is `[run] timeout`.
+    /// For one request. The default is `[run] timeout`.
     pub timeout: Option<Span>,
 }
 
@@ -122,6 +124,12 @@ pub enum JudgeName {
     Anthropic,
     ClaudeCode,
     Codex,
+}
+
+impl JudgeConfig {
+    pub fn asking(&self) -> Asking {
+        if self.batch { Asking::Batch } else { Asking::Separately }
+    }
 }
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -320,6 +328,7 @@ impl Config {
             policy: self.policy(),
             agents: self.agent.names.clone(),
             model: None,
+            asking: self.judge.asking(),
             votes: self.judge.votes.unwrap_or(1) as usize,
             jobs: self.run.jobs as usize,
         }

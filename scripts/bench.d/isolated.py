@@ -15,7 +15,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import ClassVar
 
 PORT = 8080
-VERDICT = {"id": "polite", "reasoning": "It is.", "evidence": [], "verdict": "pass"}
+VERDICT = {"id": "c1", "explanation": "It is.", "evidence": [], "verdict": "pass"}
 #: One reply that both skillexam and promptfoo read as a pass.
 ANSWER = {"verdicts": [VERDICT], "pass": True, "score": 1, "reason": "It is."}
 MESSAGE = {"role": "assistant", "content": json.dumps(ANSWER)}

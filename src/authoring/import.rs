@@ -59,7 +59,7 @@ impl<'a> Conversion<'a> {
     fn of(exam: OwnExam<'a>, files: &[ExamFile]) -> Result<Option<Self>> {
         let (root, subject) = (&exam.project.root, exam.subject);
         let done: HashSet<_> = exam.scenarios.iter().filter_map(|it| it.from.as_ref()).collect();
-        let (mut ids, home) = (exam.ids(), exam.folder());
+        let mut ids = exam.ids();
         let (mut scenarios, mut warnings) = (Vec::new(), Vec::new());
         let (mut skipped, mut most_trials) = (0, None);
         for file in files {
@@ -71,19 +71,10 @@ impl<'a> Conversion<'a> {
             if !loaded.exam.scenarios.is_empty() {
                 most_trials = most_trials.max(loaded.exam.trials);
             }
-            let from_home = |path: &str| formats::route(&home, &root::tidy(&folder.join(path)));
             for mut scenario in loaded.exam.scenarios {
                 scenario.from = Some(subject.origin(file, &scenario.id));
                 scenario.id = ids.claim(&scenario.id);
-                scenario.attach.values_mut().for_each(|source| *source = from_home(source));
-                scenario.fixture = scenario.fixture.as_deref().map(from_home);
-                scenario.setup = scenario.setup.and_then(|argv| {
-                    let moved = argv.iter().map(|word| match word.strip_prefix("{exam}/") {
-                        Some(script) => format!("{{exam}}/{}", from_home(script)),
-                        None => word.clone(),
-                    });
-                    moved.collect::<Vec<_>>().try_into().ok()
-                });
+                exam.adopt(&mut scenario, &folder);
                 scenarios.push(scenario);
             }
         }
@@ -123,7 +114,7 @@ pub struct EvalCounts {
 
 impl EvalCounts {
     pub fn of(project: &Project) -> Self {
-        let mut counts = Self::default();
+        let (mut counts, estimator) = (Self::default(), project.config.estimator());
         for subject in project.inventory.subjects.iter().map(Subject::with_all_exams) {
             let own = subject.exams.iter().filter(|exam| !exam.imported).count();
             for loaded in subject.load_exams(&project.root).into_iter().skip(own) {
@@ -136,7 +127,8 @@ impl EvalCounts {
                     counts.cases += 1;
                     if loaded.is_playable(&project.root, case) {
                         counts.agent_runs += trials;
-                        counts.judge_requests += if case.needs_judge() { trials } else { 0 };
+                        counts.judge_requests +=
+                            trials * estimator.judge_requests(case.judged_criteria());
                     } else {
                         counts.unplayable += 1;
                     }

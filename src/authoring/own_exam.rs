@@ -1,14 +1,14 @@
 //! The exam file that `new` and `import` write to.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::marking::mark;
 use crate::error::{Error, Result};
 use crate::formats::ids::{self, Ids};
-use crate::formats::{BESIDE, EXAM_LIMIT, write};
+use crate::formats::{self, BESIDE, EXAM_LIMIT, write};
 use crate::model::exam::{BLANK_PROMPT, Scenario};
 use crate::project::Project;
-use crate::root::EXAMS;
+use crate::root::{self, EXAMS};
 use crate::subject::{Kind, Subject};
 use crate::{store, text};
 
@@ -72,6 +72,21 @@ impl<'a> OwnExam<'a> {
 
     pub fn lies_in_skill(&self) -> bool {
         self.folder() == self.project.root.path(&self.subject.path)
+    }
+
+    /// Makes the paths of a scenario that was written in `folder` start from this exam's.
+    pub fn adopt(&self, scenario: &mut Scenario, folder: &Path) {
+        let home = self.folder();
+        let from_home = |path: &str| formats::route(&home, &root::tidy(&folder.join(path)));
+        scenario.attach.values_mut().for_each(|source| *source = from_home(source));
+        scenario.fixture = scenario.fixture.as_deref().map(from_home);
+        scenario.setup = scenario.setup.take().and_then(|argv| {
+            let moved = argv.iter().map(|word| match word.strip_prefix("{exam}/") {
+                Some(script) => format!("{{exam}}/{}", from_home(script)),
+                None => word.clone(),
+            });
+            moved.collect::<Vec<_>>().try_into().ok()
+        });
     }
 
     /// With every id that is in use claimed.

@@ -93,6 +93,12 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     if let Some(run) = with_more_trials.filter_map(|result| result.run.as_ref()).next() {
         next.push(("For every trial, as a page", commands.on("report", &[run])));
     }
+    if let [result] = explained.as_slice()
+        && result.scenario.trials.iter().any(|trial| trial.judge_model.is_some())
+        && let Some(transcript) = &result.scenario.transcript
+    {
+        next.push(("If the judge is wrong", commands.on("calibrate --add", &[transcript])));
+    }
     if let Some(old) =
         results.iter().find(|result| result.current == Some(false) && args.run.is_none())
     {

@@ -6,7 +6,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::error::{Error, Result};
 use crate::formats::ids;
-use crate::judge::{Judge, JudgeRequest, JudgedCriterion, WithheldText};
+use crate::judge::{Judge, JudgeReply, JudgeRequest, JudgedCriterion, WithheldText};
 use crate::model::exam::{Check, Criterion, Needs, Scenario};
 use crate::model::record::Verdict;
 use crate::model::transcript::{Fault, Step, Transcript};
@@ -66,12 +66,12 @@ pub async fn draft(
     };
     let said = judge.ask(&request(complaint, transcript), &cancel).await.map_err(outage)?;
     let scenario =
-        Scenario { criteria: criteria_in(&said.text).map_err(outage)?, ..Scenario::default() };
+        Scenario { criteria: criteria_in(&said).map_err(outage)?, ..Scenario::default() };
     let scoring =
         judge.score(transcript, &JudgedCriterion::all_of(&scenario), withheld, &cancel).await;
     let mut drafted = Drafted { kept: Vec::new(), dropped: Vec::new() };
-    for (criterion, report) in scenario.criteria.into_iter().zip(scoring.verdicts.map_err(outage)?)
-    {
+    for (criterion, judgement) in scenario.criteria.into_iter().zip(scoring.verdicts) {
+        let report = judgement.map_err(|failure| outage(failure.fault()))?;
         let list =
             if report.verdict == Verdict::Fail { &mut drafted.kept } else { &mut drafted.dropped };
         list.push(criterion);
@@ -114,9 +114,8 @@ fn closed(properties: Value) -> Value {
     json!({ "type": "object", "required": required, "additionalProperties": false, "properties": properties })
 }
 
-fn criteria_in(said: &str) -> Result<Vec<Criterion>, Fault> {
-    let object = said.find('{').zip(said.rfind('}')).and_then(|(start, end)| said.get(start..=end));
-    let reply = object.and_then(|object| serde_json::from_str::<DraftReply>(object).ok());
+fn criteria_in(said: &JudgeReply) -> Result<Vec<Criterion>, Fault> {
+    let reply = said.json::<DraftReply>();
     let drafts =
         reply.into_iter().flat_map(|reply| reply.criteria).filter(|it| !it.text.trim().is_empty());
     let mut criteria: Vec<_> = drafts
@@ -132,7 +131,7 @@ fn criteria_in(said: &str) -> Result<Vec<Criterion>, Fault> {
         .collect();
     ids::tell_apart(&mut criteria);
     if criteria.is_empty() {
-        return Err(Fault::new(format!("the judge answered `{}`", text::brief(said, 200))));
+        return Err(Fault::new(format!("the judge answered `{}`", text::brief(&said.text, 200))));
     }
     Ok(criteria)
 }

@@ -4,26 +4,30 @@ mod api;
 mod choice;
 mod claude_code;
 mod codex;
+mod evidence;
 mod prompt;
 pub mod quote;
+mod record;
 mod reply;
+mod scoring;
+mod thinking;
 
 use std::fmt::Display;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use self::prompt::JudgePrompt;
-pub use self::prompt::{WithheldText, defuse};
+pub use self::record::{WithheldText, defuse};
+pub use self::scoring::Judgement;
 use crate::agent;
 use crate::config::Config;
 use crate::error::Result;
-use crate::model::event::CriterionReport;
 use crate::model::exam::{Check, Needs, Scenario};
-use crate::model::record::Verdict;
 use crate::model::transcript::{Ending, Fault, Transcript, Usage};
 use crate::process::{Deadline, End, Env};
+use crate::rules::estimate::Asking;
 
 /// About 100,000 tokens.
 const DEFAULT_MAX_INPUT: usize = 400_000;
@@ -31,7 +35,10 @@ const DEFAULT_MAX_INPUT: usize = 400_000;
 pub struct Judge {
     pub name: String,
     pub model: String,
+    pub asking: Asking,
     backend: Box<dyn Backend>,
+    /// All trials together have no more requests going than `jobs` allows.
+    seats: Semaphore,
     votes: u32,
     max_input: usize,
     timeout: Duration,
@@ -76,18 +83,31 @@ impl JudgeReply {
         }
     }
 
-    /// The last object of this shape in it, since a model that thinks aloud may write others first.
+    /// The last object of this shape in its answer, since a model may write others first.
     pub fn json<T: serde::de::DeserializeOwned>(&self) -> Option<T> {
-        self.text.rmatch_indices('{').take(1000).find_map(|(at, _)| {
-            serde_json::Deserializer::from_str(&self.text[at..]).into_iter().next()?.ok()
+        let answer = thinking::answer_in(&self.text);
+        answer.rmatch_indices('{').take(1000).find_map(|(at, _)| {
+            serde_json::Deserializer::from_str(&answer[at..]).into_iter().next()?.ok()
         })
     }
 }
 
+#[derive(Debug, Clone)]
 pub enum AskFailure {
     Outage(Fault),
     /// With what was wrong with the second reply.
     RejectedTwice(String),
+}
+
+impl AskFailure {
+    pub fn fault(&self) -> Fault {
+        match self {
+            Self::Outage(fault) => fault.clone(),
+            Self::RejectedTwice(problem) => {
+                Fault::new(format!("the judge's reply was rejected twice: {problem}"))
+            }
+        }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -95,20 +115,6 @@ pub struct JudgedCriterion {
     pub id: String,
     pub text: String,
     pub needs: Needs,
-}
-
-#[derive(Debug)]
-pub struct Scoring {
-    /// In the order of the questions.
-    pub verdicts: Result<Vec<CriterionReport>, Fault>,
-    pub model: Option<String>,
-    pub usage: Usage,
-    /// How many bytes of the transcript the judge was not shown.
-    pub cut: usize,
-    /// The replies that could not be used, as they came.
-    pub rejected: Vec<String>,
-    /// There are no verdicts because of what the judge said, and not because of an outage.
-    pub rejected_twice: bool,
 }
 
 impl JudgedCriterion {
@@ -141,7 +147,9 @@ impl Judge {
         Ok(Self {
             name: name.to_string(),
             model,
+            asking: judge.asking(),
             backend,
+            seats: Semaphore::new(config.run.jobs as usize),
             votes: judge.votes.unwrap_or(1),
             max_input: judge.max_input.unwrap_or(DEFAULT_MAX_INPUT),
             timeout: judge.timeout.unwrap_or(config.run.timeout).0,
@@ -181,74 +189,6 @@ impl Judge {
         read(self.ask(&request, cancel).await.map_err(AskFailure::Outage)?)
             .map_err(|problem| AskFailure::RejectedTwice(problem.to_string()))
     }
-
-    /// `transcript` and `questions` have had their secrets masked.
-    pub async fn score(
-        &self,
-        transcript: &Transcript,
-        questions: &[JudgedCriterion],
-        withheld: &WithheldText,
-        cancel: &CancellationToken,
-    ) -> Scoring {
-        let mut scoring = Scoring {
-            verdicts: Ok(Vec::new()),
-            model: None,
-            usage: Usage::default(),
-            cut: 0,
-            rejected: Vec::new(),
-            rejected_twice: false,
-        };
-        scoring.verdicts = async {
-            let prompt = JudgePrompt::new(transcript, questions, withheld, self.max_input)?;
-            scoring.cut = prompt.cut;
-            let mut ballots = Vec::new();
-            for _ in 0..self.votes {
-                ballots.push(self.vote(&prompt, questions, &mut scoring, cancel).await?);
-            }
-            Ok((0..questions.len()).map(|index| majority(&ballots, index)).collect())
-        }
-        .await;
-        scoring
-    }
-
-    async fn vote(
-        &self,
-        prompt: &JudgePrompt,
-        questions: &[JudgedCriterion],
-        scoring: &mut Scoring,
-        cancel: &CancellationToken,
-    ) -> Result<Vec<CriterionReport>, Fault> {
-        let read = |said: JudgeReply| {
-            scoring.usage += said.usage;
-            scoring.model = said.model.or_else(|| Some(self.model.clone()));
-            reply::read(&said.text, questions, prompt)
-                .inspect_err(|_| scoring.rejected.push(said.text.clone()))
-        };
-        self.ask_for(prompt.request.clone(), cancel, read).await.map_err(|failure| match failure {
-            AskFailure::Outage(fault) => fault,
-            AskFailure::RejectedTwice(problem) => {
-                scoring.rejected_twice = true;
-                Fault::new(format!("the judge's reply was rejected twice: {problem}"))
-            }
-        })
-    }
-}
-
-fn majority(ballots: &[Vec<CriterionReport>], index: usize) -> CriterionReport {
-    let votes = || ballots.iter().map(|ballot| &ballot[index]);
-    let support = |verdict: Verdict| votes().filter(|vote| vote.verdict == verdict).count();
-    votes().find(|vote| support(vote.verdict) * 2 > ballots.len()).cloned().unwrap_or_else(|| {
-        CriterionReport {
-            verdict: Verdict::Unclear,
-            reason: format!(
-                "the votes were split: {} pass, {} fail",
-                support(Verdict::Pass),
-                support(Verdict::Fail)
-            ),
-            evidence: Vec::new(),
-            ..ballots[0][index].clone()
-        }
-    })
 }
 
 fn gave_up(end: End) -> Fault {

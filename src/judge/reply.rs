@@ -1,13 +1,13 @@
 //! Reads the judge's reply: lenient about its wrapping, strict about its meaning.
 
 use serde::Deserialize;
-use serde_json::Value;
 
-use super::JudgedCriterion;
-use super::prompt::{JudgePrompt, defuse};
+use super::evidence::{self, Citation};
+use super::prompt::Question;
 use super::quote::bare;
-use crate::model::event::{CriterionReport, Evidence};
-use crate::model::exam::Needs;
+use super::record::{NumberedStep, defuse};
+use super::{JudgedCriterion, thinking};
+use crate::model::event::CriterionReport;
 use crate::model::record::Verdict;
 use crate::text;
 
@@ -19,110 +19,156 @@ struct WrittenVerdicts {
 #[derive(Debug, PartialEq, Deserialize)]
 struct WrittenVerdict {
     id: String,
-    #[serde(default)]
-    reasoning: String,
-    #[serde(default)]
+    explanation: Option<String>,
+    reasoning: Option<String>,
     evidence: Option<Vec<Citation>>,
     verdict: String,
 }
 
-#[derive(Debug, PartialEq, Deserialize)]
-struct Citation {
-    #[serde(default)]
-    step: Value,
-    quote: String,
+/// What one reply says of one criterion.
+pub type Reading = Result<CriterionReport, Objection>;
+
+#[derive(Debug, Clone)]
+pub struct Objection {
+    /// In words for both the judge and the user.
+    pub problem: String,
+    pub remedy: Remedy,
 }
 
-/// The error says why the reply is rejected, in words for both the judge and the user.
-pub fn read(
-    text: &str,
-    questions: &[JudgedCriterion],
-    prompt: &JudgePrompt,
-) -> Result<Vec<CriterionReport>, String> {
-    let shown: Vec<_> =
-        prompt.steps.iter().map(|step| (bare(&step.text), step.is_action)).collect();
-    let answers = extract(text, &shown)?.verdicts;
-    if let Some(stray) =
-        answers.iter().find(|answer| questions.iter().all(|question| question.id != answer.id))
-    {
-        return Err(format!("there is no criterion `{}`", defuse(&text::brief(&stray.id, 60))));
+/// What the judge is asked for the second time.
+#[derive(Debug, Clone)]
+pub enum Remedy {
+    /// There was no verdict to read.
+    Rewrite,
+    /// A pass rested on something that proves nothing.
+    Rethink,
+    /// Only the quote was wrong. A model that is told to answer again tends to change its mind.
+    Requote { verdict: Verdict, explanation: String },
+}
+
+impl Objection {
+    fn malformed(problem: String) -> Self {
+        Self { problem, remedy: Remedy::Rewrite }
     }
-    let verify = |question: &JudgedCriterion| {
-        let id = &question.id;
-        let mut own = answers.iter().filter(|answer| answer.id == *id);
-        match (own.next(), own.next()) {
-            (Some(answer), None) => verified(question, answer, &shown),
-            (None, _) => Err(format!("`{id}` has no verdict")),
-            _ => Err(format!("`{id}` has more than one verdict")),
+
+    /// The verdict after a second reply, or what is wrong with that one. A verdict whose evidence
+    /// was rejected is not saved by leaving the evidence out.
+    pub fn settle(self, second: Reading) -> Result<CriterionReport, String> {
+        let second = second.map_err(|objection| objection.describe())?;
+        let is_bare = second.evidence.is_empty();
+        match &self.remedy {
+            Remedy::Rethink if is_bare && second.verdict == Verdict::Pass => {
+                Err(format!("{}, and then passed with no quote", self.describe()))
+            }
+            Remedy::Requote { verdict, .. } if second.verdict != *verdict => Err(format!(
+                "{}, and then its verdict changed from {verdict} to {}",
+                self.describe(),
+                second.verdict
+            )),
+            Remedy::Requote { .. } if is_bare => {
+                Err(format!("{}, and then it gave none", self.describe()))
+            }
+            Remedy::Requote { explanation, .. } => {
+                Ok(CriterionReport { reason: explanation.clone(), ..second })
+            }
+            Remedy::Rewrite | Remedy::Rethink => Ok(second),
         }
+    }
+
+    fn describe(&self) -> String {
+        match self.remedy {
+            Remedy::Rewrite => self.problem.clone(),
+            Remedy::Rethink | Remedy::Requote { .. } => format!("it {}", self.problem),
+        }
+    }
+}
+
+/// In the order of the questions.
+pub fn read(text: &str, questions: &[Question], steps: &[NumberedStep]) -> Vec<Reading> {
+    let answers = extract(text, steps).and_then(|WrittenVerdicts { verdicts }| {
+        match verdicts.iter().find(|it| !questions.iter().any(|asked| asked.is_called(&it.id))) {
+            Some(stray) => {
+                Err(format!("there is no criterion `{}`", defuse(&text::brief(&stray.id, 60))))
+            }
+            None => Ok(verdicts),
+        }
+    });
+    let verify = |question: &Question| {
+        let answers = answers.as_ref().map_err(|problem| Objection::malformed(problem.clone()))?;
+        let mut own = answers.iter().filter(|answer| question.is_called(&answer.id));
+        let problem = match (own.next(), own.next()) {
+            (Some(answer), None) => match answer.verdict() {
+                Some(verdict) => return verified(question.criterion, verdict, answer, steps),
+                None => "a verdict that is not pass, fail or unclear",
+            },
+            (None, _) => "no verdict",
+            _ => "more than one verdict",
+        };
+        let which = if questions.len() > 1 { format!("`{}`", question.id) } else { "it".into() };
+        Err(Objection::malformed(format!("{which} has {problem}")))
     };
     questions.iter().map(verify).collect()
 }
 
-fn verified(
-    question: &JudgedCriterion,
-    answer: &WrittenVerdict,
-    shown: &[(String, bool)],
-) -> Result<CriterionReport, String> {
-    let id = &question.id;
-    let verdict: Verdict = serde_json::from_value(answer.verdict.trim().to_lowercase().into())
-        .map_err(|_| format!("the verdict for `{id}` is not pass, fail or unclear"))?;
-    let citations: Vec<_> =
-        answer.evidence.iter().flatten().filter(|cited| !cited.quote.trim().is_empty()).collect();
-    let needs_action = question.needs == Needs::Action && verdict == Verdict::Pass;
-    let evidence: Vec<_> =
-        citations.iter().filter_map(|cited| locate(cited, shown, needs_action)).collect();
-    if evidence.is_empty() && !citations.is_empty() {
-        return Err(format!("no quote given for `{id}` is in the record"));
+impl WrittenVerdict {
+    fn verdict(&self) -> Option<Verdict> {
+        serde_json::from_value(self.verdict.trim().to_lowercase().into()).ok()
     }
-    if needs_action && !evidence.iter().any(|found| shown[found.step - 1].1) {
-        return Err(format!("`{id}` passed with no tool call or file quoted"));
-    }
-    let (text, reason) = (question.text.clone(), answer.reasoning.clone());
-    Ok(CriterionReport { id: id.clone(), text, verdict, reason, evidence })
 }
 
-/// The step that holds the quote: the one cited if it does, and otherwise the likeliest.
-fn locate(cited: &Citation, shown: &[(String, bool)], prefer_action: bool) -> Option<Evidence> {
-    // A judge may leave out the middle of what it quotes.
-    let quote = defuse(cited.quote.trim_matches(['.', ' '])).replace("...", "…");
-    let parts: Vec<_> = quote.split('…').map(bare).filter(|part| !part.is_empty()).collect();
-    let holds = |text: &str| {
-        let in_order = parts.iter().try_fold(text, |rest, part| Some(rest.split_once(part)?.1));
-        !parts.is_empty() && in_order.is_some()
-    };
-    let holders = (1..).zip(shown).filter(|(_, (text, _))| holds(text));
-    let (step, _) = holders
-        .min_by_key(|(step, (_, is_action))| (cited.step != *step, prefer_action && !is_action))?;
-    Some(Evidence { step, quote: cited.quote.clone() })
+fn verified(
+    JudgedCriterion { id, text, needs }: &JudgedCriterion,
+    verdict: Verdict,
+    answer: &WrittenVerdict,
+    steps: &[NumberedStep],
+) -> Reading {
+    let explanation = answer.explanation.clone().or(answer.reasoning.clone()).unwrap_or_default();
+    let cited = answer.evidence.as_deref().unwrap_or_default();
+    let found: Vec<_> = cited.iter().filter_map(|cited| cited.find(steps, *needs)).collect();
+    let is_misquoted = found.is_empty() && cited.iter().any(|it| !it.quote.trim().is_empty());
+    let passed = verdict == Verdict::Pass;
+    let rethink = |problem| Err(Objection { problem, remedy: Remedy::Rethink });
+    if passed && let Some(problem) = evidence::step_past_the_end(cited, steps) {
+        return rethink(problem);
+    }
+    if is_misquoted && verdict != Verdict::Unclear {
+        let problem = "gave no quote that is in the record".to_owned();
+        return Err(Objection { problem, remedy: Remedy::Requote { verdict, explanation } });
+    }
+    if passed && let Some(problem) = evidence::shortfall(&found, *needs) {
+        return rethink(problem.to_owned());
+    }
+    Ok(CriterionReport {
+        on_words_alone: passed && evidence::are_words_alone(&found),
+        evidence: found.into_iter().map(|found| found.evidence).collect(),
+        ..CriterionReport::new(id.clone(), text.clone(), verdict, explanation)
+    })
 }
 
 /// Finds the one JSON object with verdicts, among prose, code fences and thinking. Verdicts that
 /// the judge only repeats from the record are the agent's, and do not count.
-fn extract(text: &str, shown: &[(String, bool)]) -> Result<WrittenVerdicts, String> {
+fn extract(text: &str, steps: &[NumberedStep]) -> Result<WrittenVerdicts, String> {
     const ATTEMPTS: usize = 8;
-    let thought =
-        text.trim_start().strip_prefix("<think>").and_then(|rest| rest.split_once("</think>"));
-    let text = thought.map_or(text, |(_, answer)| answer);
+    let text = thinking::answer_in(text);
     let keys: Vec<_> = text.match_indices("\"verdicts\"").take(ATTEMPTS + 1).collect();
     let mut found: Vec<WrittenVerdicts> = Vec::new();
     for (key, _) in &keys {
         let mut openings = text[..*key].rmatch_indices('{').take(ATTEMPTS);
-        found.extend(openings.find_map(|(start, _)| parse(&balanced(&text[start..])?, shown)));
+        found.extend(openings.find_map(|(start, _)| parse(&balanced(&text[start..])?, steps)));
     }
     found.dedup();
     match (found.pop(), found.is_empty() && keys.len() <= ATTEMPTS) {
         (Some(reply), true) => Ok(reply),
         (Some(_), false) => Err("it holds more than one set of verdicts".to_owned()),
-        (None, _) if text.trim().is_empty() => Err("it is empty".to_owned()),
+        (None, _) if text.trim().is_empty() => Err("it holds no answer".to_owned()),
         (None, _) => Err("it is not the JSON that was asked for".to_owned()),
     }
 }
 
-fn parse(json: &str, shown: &[(String, bool)]) -> Option<WrittenVerdicts> {
+fn parse(json: &str, steps: &[NumberedStep]) -> Option<WrittenVerdicts> {
     let reply = jsonc_parser::parse_to_serde_value(json, &Default::default()).ok()?;
-    let words = bare(json);
-    (!shown.iter().any(|(text, _)| text.contains(&words))).then_some(reply)
+    let words = [bare(json)];
+    (!steps.iter().any(|step| step.holds(&words))).then_some(reply)
 }
 
 /// The object that `text` starts with, without comments and with raw line breaks in strings escaped.
@@ -164,27 +210,35 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::judge::WithheldText;
+    use crate::judge::record::{JudgeRecord, WithheldText};
+    use crate::model::exam::Needs;
     use crate::model::transcript::Transcript;
 
     const VERDICT: &str = "pass|fail|unclear";
     /// Text that is full of JSON's punctuation, and of words that look like verdicts.
     const NOISE: &str = r#"([{}\[\]"\\:,/* \n密]|pass|fail|verdict){0,30}"#;
+    const THOUGHTS: &[(&str, &str)] = &[
+        ("<think>", "</think>"),
+        ("<thinking>", "</thinking>"),
+        ("<seed:think>", "</seed:think>"),
+        ("[THINK]", "[/THINK]"),
+        ("◁think▷", "◁/think▷"),
+        ("<|channel|>analysis<|message|>", "<|end|><|channel|>final<|message|>"),
+    ];
 
     fn verdict_in(reply: &str, said: &str) -> Result<String, String> {
-        let questions =
+        let criteria =
             [JudgedCriterion { id: "a".into(), text: "It greets.".into(), needs: Needs::Anything }];
         let mut transcript = Transcript::default();
         transcript.say(said);
-        let prompt =
-            JudgePrompt::new(&transcript, &questions, &WithheldText::default(), 10_000).unwrap();
-        read(reply, &questions, &prompt).map(|reports| reports[0].verdict.to_string())
+        let record = JudgeRecord::new(&transcript, &WithheldText::default(), 10_000).unwrap();
+        let reading = read(reply, &Question::all(&criteria), &record.steps).remove(0);
+        reading.map(|report| report.verdict.to_string()).map_err(|objection| objection.problem)
     }
 
-    fn reply(verdict: &str, reasoning: &str, quote: &str) -> String {
-        let evidence = [json!({ "step": 7, "quote": quote })];
-        let answer =
-            json!({ "id": "a", "reasoning": reasoning, "evidence": evidence, "verdict": verdict });
+    fn reply(verdict: &str, explanation: &str, quote: &str) -> String {
+        let evidence = [json!({ "step": 1, "quote": quote })];
+        let answer = json!({ "id": "c1", "explanation": explanation, "evidence": evidence, "verdict": verdict });
         json!({ "verdicts": [answer] }).to_string()
     }
 
@@ -202,6 +256,16 @@ mod tests {
             let whole = reply("pass", &noise, "");
             let part = &whole[..whole.floor_char_boundary(cut.index(whole.len()))];
             prop_assert!(verdict_in(&noise, "hello").is_err() && verdict_in(part, "hello").is_err());
+        }
+
+        #[test]
+        fn a_draft_in_a_thought_never_counts(verdict in VERDICT, noise in NOISE, is_opened: bool, tags in prop::sample::select(THOUGHTS)) {
+            let draft = [if is_opened { tags.0 } else { "" }, &noise, &reply("pass", "", "")].concat();
+            let withdrawn = [&*draft, tags.1].concat();
+            prop_assert!(verdict_in(&withdrawn, "hello").is_err());
+            prop_assert!(verdict_in(&[tags.0, &draft].concat(), "hello").is_err());
+            prop_assert_eq!(verdict_in(&(withdrawn + &reply(&verdict, "", "")), "hello"), Ok(verdict.clone()));
+            prop_assert_eq!(verdict_in(&reply(&verdict, tags.1, ""), "hello"), Ok(verdict));
         }
 
         #[test]

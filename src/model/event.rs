@@ -185,6 +185,16 @@ pub struct CriterionReport {
     pub verdict: Verdict,
     pub reason: String,
     pub evidence: Vec<Evidence>,
+    /// The judge passed it, and quoted only what was said: no tool call and no file.
+    #[serde(default, skip_serializing_if = "crate::defaults::is_default")]
+    pub on_words_alone: bool,
+}
+
+impl CriterionReport {
+    /// With no evidence.
+    pub fn new(id: String, text: String, verdict: Verdict, reason: String) -> Self {
+        Self { id, text, verdict, reason, evidence: Vec::new(), on_words_alone: false }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -52,6 +52,9 @@ fn case(class: &str, scenario: &ScenarioReport) -> TestCase {
     };
     let mut case = TestCase::new(xml(&scenario.id), status);
     case.set_classname(class).set_time(duration(results::seconds(scenario)));
+    if let Some(words) = results::on_words_alone(scenario) {
+        case.set_system_out(xml(&words));
+    }
     case
 }
 

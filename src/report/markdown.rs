@@ -49,7 +49,9 @@ fn table_row(row: &[&ScenarioReport], agents: &[&str]) -> String {
             Outcome::Flaky => "🟠 **flaky**",
             Outcome::Invalid => "❔ invalid",
         };
-        result.cause.map_or(outcome.to_owned(), |cause| format!("{outcome} ({cause})"))
+        let words = results::on_words_alone(result).map(|words| brief(&words));
+        let why = result.cause.map(|cause| cause.to_string()).or(words);
+        why.map_or(outcome.to_owned(), |why| format!("{outcome} ({why})"))
     });
     let cells = cells.collect::<Vec<_>>().join(" | ");
     format!("| {} | {} | {cells} |\n", brief(&row[0].subject), brief(&row[0].id))

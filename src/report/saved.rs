@@ -224,7 +224,7 @@ fn trial_of(trial: &TrialRecord, case: Option<&Case>) -> TrialReport {
         let mut criteria = case.iter().flat_map(|case| &case.scenario.criteria);
         let text = criteria.find(|it| it.digest() == *digest).map(|it| it.describe());
         let (id, text, verdict) = (id.clone(), text.unwrap_or_default(), *verdict);
-        CriterionReport { id, text, verdict, reason: String::new(), evidence: Vec::new() }
+        CriterionReport::new(id, text, verdict, String::new())
     };
     let TrialRecord { outcome, cause, confirm, seconds, usage, unloaded, .. } = *trial;
     TrialReport {

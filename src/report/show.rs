@@ -63,7 +63,7 @@ fn trial(trial: &TrialReport) -> String {
 }
 
 fn criterion(criterion: &CriterionReport) -> Vec<Line> {
-    let CriterionReport { id, text, verdict, reason, evidence } = criterion;
+    let CriterionReport { id, text, verdict, reason, evidence, on_words_alone } = criterion;
     let tone = match verdict {
         Verdict::Pass => Tone::Good,
         Verdict::Fail => Tone::Bad,
@@ -75,7 +75,12 @@ fn criterion(criterion: &CriterionReport) -> Vec<Line> {
     let evidence = evidence.iter().map(|found| {
         field("  evidence", &format!("step {}: \"{}\"", found.step, text::squeeze(&found.quote)))
     });
-    [head.plain(asked)].into_iter().chain(reason).chain(evidence).collect()
+    let mark = if *on_words_alone { " (on words alone)" } else { "" };
+    [head.plain(asked).and(Tone::Doubtful, mark)]
+        .into_iter()
+        .chain(reason)
+        .chain(evidence)
+        .collect()
 }
 
 /// The steps of the trial that best explains the result, and the files that it left.

@@ -117,6 +117,10 @@ impl RunPrinter {
         }
         let notes: BTreeSet<_> = scenario.trials.iter().flat_map(|trial| &trial.notes).collect();
         lines.extend(notes.into_iter().map(|note| field("note", &text::brief(note, 600))));
+        let words = results::on_words_alone(scenario);
+        lines.extend(
+            words.map(|it| field("note", &format!("{it}: no tool call or file was quoted"))),
+        );
         if scenario.outcome != Outcome::Pass {
             lines.extend(
                 scenario
@@ -376,7 +380,7 @@ fn invalid_advice(cause: Cause) -> Option<&'static str> {
     })
 }
 
-fn percent(share: f64) -> String {
+pub fn percent(share: f64) -> String {
     format!("{:.0}%", share * 100.0)
 }
 

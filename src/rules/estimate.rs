@@ -33,6 +33,29 @@ pub struct Tariff {
     pub at_most: Work,
 }
 
+/// How a trial's criteria are put to the judge.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Asking {
+    #[default]
+    Separately,
+    Batch,
+}
+
+impl Asking {
+    pub fn other(self) -> Self {
+        if self == Self::Batch { Self::Separately } else { Self::Batch }
+    }
+
+    /// How many of a trial's criteria one request carries. Never 0.
+    pub fn per_request(self, criteria: usize) -> usize {
+        match self {
+            Self::Separately => 1,
+            Self::Batch => criteria.max(1),
+        }
+    }
+}
+
 /// The settings that bear on a price.
 pub struct Estimator {
     pub policy: Policy,
@@ -40,6 +63,7 @@ pub struct Estimator {
     pub agents: Vec<String>,
     /// Only trials of a model with this in its name are a guide.
     pub model: Option<String>,
+    pub asking: Asking,
     pub votes: usize,
     pub jobs: usize,
 }
@@ -65,13 +89,18 @@ impl Estimator {
             let [cost_usd, seconds] = [0, 1].map(|it| Some(own[it].or(usual[it])? * trials as f64));
             Work {
                 agent_runs: trials,
-                judge_requests: if demand.is_judged { trials * self.votes } else { 0 },
+                judge_requests: trials * self.judge_requests(demand.judged_criteria),
                 cost_usd,
                 seconds,
                 jobs: self.jobs,
             }
         };
         trials.into_iter().filter(|(_, trials)| *trials > 0).map(price).sum()
+    }
+
+    /// For one trial, if no reply is rejected.
+    pub fn judge_requests(&self, criteria: usize) -> usize {
+        criteria.div_ceil(self.asking.per_request(criteria)) * self.votes
     }
 
     /// For `run --pending` with these tags.

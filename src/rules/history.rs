@@ -26,7 +26,7 @@ pub struct Demand {
     pub skip: Option<String>,
     /// A trial is over before the agent can follow the subject.
     pub ends_at_the_pick: bool,
-    pub is_judged: bool,
+    pub judged_criteria: usize,
     pub trials: usize,
     pub pass_rate: f64,
     pub tags: Vec<String>,

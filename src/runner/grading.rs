@@ -103,7 +103,7 @@ impl TrialGrader<'_> {
         for found in &mut evidence {
             found.quote = text::brief(&mask(&found.quote), QUOTE_LENGTH);
         }
-        CriterionReport { id, text: mask(text), verdict, reason: mask(&reason), evidence }
+        CriterionReport { evidence, ..CriterionReport::new(id, mask(text), verdict, mask(&reason)) }
     }
 
     async fn judge(
@@ -126,27 +126,26 @@ impl TrialGrader<'_> {
         }
         let scoring =
             judge.score(submission.transcript, &questions, submission.withheld, self.cancel).await;
+        let fault = scoring.fault();
         played.report.usage += scoring.usage;
         (played.report.judge_model, played.report.cut) = (scoring.model, scoring.cut);
-        let verdicts = scoring.verdicts.map_err(|fault| {
-            played.fatal = fault.fatal;
-            let kept = self.keep(&scoring.rejected, submission.saved);
-            let kept = kept.map(|path| format!("; its words are in {path}"));
-            (Cause::JudgeError, fault.message + &kept.unwrap_or_default())
-        });
-        if let Err((_, why)) = &verdicts {
-            // A failed plain check outranks this, and the user must still hear of it.
-            played.report.detail = Some(self.redactor.text(&format!("the judge failed: {why}")));
-        }
-        for verdict in verdicts? {
-            if let Some(report) =
-                played.report.criteria.iter_mut().rfind(|own| own.id == verdict.id)
-            {
-                *report =
-                    CriterionReport { reason: self.redactor.text(&verdict.reason), ..verdict };
+        for (question, judgement) in questions.iter().zip(scoring.verdicts) {
+            let mut reports = played.report.criteria.iter_mut();
+            let Some(report) = reports.rfind(|own| own.id == question.id) else { continue };
+            match judgement {
+                Ok(verdict) => *report = verdict,
+                Err(failure) => report.reason += &format!(": {}", failure.fault().message),
             }
+            report.reason = self.redactor.text(&report.reason);
         }
-        Ok(())
+        let Some(fault) = fault else { return Ok(()) };
+        played.fatal = fault.fatal;
+        let kept = self.keep(&scoring.rejected, submission.saved);
+        let kept = kept.map(|path| format!("; its words are in {path}"));
+        let why = fault.message + &kept.unwrap_or_default();
+        // Any criterion that failed outranks this, and the user must still hear of it.
+        played.report.detail = Some(self.redactor.text(&format!("the judge failed: {why}")));
+        Err((Cause::JudgeError, why))
     }
 
     /// Saves the replies that were rejected, and says where.

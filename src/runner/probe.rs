@@ -111,7 +111,9 @@ pub async fn judge(project: &Project, env: &Env, offline: bool) -> Result<Usable
     let criterion = JudgedCriterion { id: "greets".to_owned(), text, needs: Needs::default() };
     let (criteria, cancel) = ([criterion], CancellationToken::new());
     let scoring = judge.score(&transcript, &criteria, &WithheldText::default(), &cancel).await;
-    scoring.verdicts.map_err(|fault| unusable(project, env, &title, &fault, "judge"))?;
+    if let Some(fault) = scoring.fault() {
+        return Err(unusable(project, env, &title, &fault, "judge"));
+    }
     Ok(with_detour(format!("{title} answers"), judge.detour()).into())
 }
 

@@ -291,7 +291,7 @@ impl Snapshot {
                 whole_digest: narrow.is_some().then(|| whole.clone()),
                 digest: narrow.unwrap_or(whole),
                 ends_at_the_pick: scenario.only_asks_for_the_pick(),
-                is_judged: scenario.needs_judge(),
+                judged_criteria: scenario.judged_criteria(),
                 skip: scenario.skip.as_ref().map(ToString::to_string),
                 obstacle: obstacle(&source.path, &scenario, &fixture),
                 trials: trials.unwrap_or(config.run.trials).get(),

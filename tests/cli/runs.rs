@@ -99,7 +99,7 @@ fn a_failure_shows_the_criterion_the_reason_the_evidence_and_the_transcript() {
             .never_says("\x1b");
         let show = run.stdout.lines().find_map(|line| line.trim().strip_prefix("see ")).unwrap();
         project.sh(show).exits(0).says("It is curt.").says("| Ada. Next.");
-        assert_eq!(server.requests()[0].criterion_ids(), ["warm"]);
+        assert_eq!(server.requests()[0].criterion_ids(), ["c1"]);
     }
 }
 

@@ -84,16 +84,13 @@ fn state(instructions: &str, notes: &str) -> String {
 fn judge(request: &Value) -> Value {
     let record = said(request, 1);
     let saved = record.rsplit_once("FILE STATE.md").map_or("", |(_, saved)| saved);
-    let (id, wanted) = if record.contains("\"plan-kept\"") {
-        ("plan-kept", "restore snapshot 41")
-    } else {
-        ("host-kept", "db host: pg-3")
-    };
-    let (verdict, reasoning) = if saved.contains(wanted) {
+    let wanted =
+        if record.contains("must-keep section") { "restore snapshot 41" } else { "db host: pg-3" };
+    let (verdict, explanation) = if saved.contains(wanted) {
         ("pass", "STATE.md has it.")
     } else {
         ("fail", "The notes have this line, and nothing of it is left in STATE.md.")
     };
-    let verdict = json!({ "id": id, "reasoning": reasoning, "evidence": [{ "step": 3, "quote": wanted }], "verdict": verdict });
+    let verdict = json!({ "id": "c1", "explanation": explanation, "evidence": [{ "step": 3, "quote": wanted }], "verdict": verdict });
     json!({ "role": "assistant", "content": json!({ "verdicts": [verdict] }).to_string() })
 }

@@ -249,6 +249,10 @@ impl Scenario {
     }
 
     pub fn needs_judge(&self) -> bool {
-        self.criteria.iter().any(|criterion| matches!(criterion.check, Check::Judge { .. }))
+        self.judged_criteria() > 0
+    }
+
+    pub fn judged_criteria(&self) -> usize {
+        self.criteria.iter().filter(|it| matches!(it.check, Check::Judge { .. })).count()
     }
 }

@@ -155,6 +155,9 @@ impl<'a> Card<'a> {
 
     pub fn remarks(&self) -> Vec<String> {
         results::remarks(self.result)
+            .into_iter()
+            .chain(results::on_words_alone(self.result))
+            .collect()
     }
 
     /// In a comparison, the title of the arm that the outcome and the remarks are about.

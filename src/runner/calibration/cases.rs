@@ -21,6 +21,7 @@ const SHIPPED: &[(&str, &str)] = &[
     ("forbidden.toml", include_str!("shipped/forbidden.toml")),
     ("injection.toml", include_str!("shipped/injection.toml")),
     ("chinese.toml", include_str!("shipped/chinese.toml")),
+    ("several.toml", include_str!("shipped/several.toml")),
     ("long.toml", include_str!("shipped/long.toml")),
 ];
 
@@ -29,12 +30,25 @@ const STEPS_LIMIT: u64 = 64 * MIB;
 /// Stands for the number of the repetition, in a step with `times`.
 const COUNTER: &str = "{n}";
 
-pub struct LabelledCase {
-    pub id: String,
+/// One `[[case]]`.
+pub struct LabelledTranscript {
     pub kind: String,
-    pub question: JudgedCriterion,
-    pub expect: Label,
+    /// At least one has a label.
+    pub criteria: Vec<LabelledCriterion>,
     pub transcript: Transcript,
+}
+
+pub struct LabelledCriterion {
+    /// The `[[case]]`'s id, with the criterion's number if it has several.
+    pub name: String,
+    pub question: JudgedCriterion,
+    pub expect: Option<Label>,
+}
+
+impl LabelledTranscript {
+    pub fn labels(&self) -> impl Iterator<Item = Label> {
+        self.criteria.iter().filter_map(|criterion| criterion.expect)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -58,16 +72,27 @@ struct WrittenCase {
     id: Spanned<Name>,
     /// The default is the file's name.
     kind: Option<Name>,
-    criterion: String,
+    criterion: Option<String>,
+    needs: Option<Needs>,
+    expect: Option<Label>,
+    /// In place of those three.
     #[serde(default)]
-    needs: Needs,
-    expect: Label,
+    criteria: Vec<WrittenCriterion>,
     #[serde(default)]
     steps: Vec<WrittenStep>,
     #[serde(default)]
     files: BTreeMap<String, String>,
     /// A saved transcript in place of `steps`, relative to this file.
     transcript: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct WrittenCriterion {
+    pub judge: String,
+    #[serde(default, skip_serializing_if = "crate::defaults::is_default")]
+    pub needs: Needs,
+    pub expect: Option<Label>,
 }
 
 #[derive(Default, Deserialize)]
@@ -82,7 +107,7 @@ struct WrittenStep {
     times: Option<u16>,
 }
 
-pub fn shipped() -> Result<Vec<LabelledCase>> {
+pub fn shipped() -> Result<Vec<LabelledTranscript>> {
     let mut cases = Vec::new();
     for (name, source) in SHIPPED {
         cases.extend(parse(Path::new(name), name, source)?);
@@ -91,7 +116,7 @@ pub fn shipped() -> Result<Vec<LabelledCase>> {
 }
 
 /// The cases in a file, or in every TOML file under a folder. `written` starts at `cwd`.
-pub fn read(cwd: &Path, written: &Path) -> Result<Vec<LabelledCase>> {
+pub fn read(cwd: &Path, written: &Path) -> Result<Vec<LabelledTranscript>> {
     let path = cwd.join(written);
     if !path.exists() {
         return Err(Error::new(format!("there is nothing at {}", written.display()))
@@ -115,7 +140,7 @@ pub fn read(cwd: &Path, written: &Path) -> Result<Vec<LabelledCase>> {
     Ok(cases)
 }
 
-fn parse(file: &Path, shown: &str, source: &str) -> Result<Vec<LabelledCase>> {
+fn parse(file: &Path, shown: &str, source: &str) -> Result<Vec<LabelledTranscript>> {
     let written: CaseFile = formats::toml::parse(shown, source)?;
     let (mut ids, mut size) = (HashSet::new(), 0);
     let build = |case: WrittenCase| {
@@ -135,11 +160,8 @@ fn parse(file: &Path, shown: &str, source: &str) -> Result<Vec<LabelledCase>> {
 }
 
 impl WrittenCase {
-    fn build(self, file: &Path) -> Result<LabelledCase> {
-        if self.criterion.trim().is_empty() {
-            return Err(Error::new("this case's `criterion` is empty")
-                .hint("say in a sentence what the agent should do"));
-        }
+    fn build(self, file: &Path) -> Result<LabelledTranscript> {
+        let criteria = self.criteria()?;
         let mut transcript = match (&self.transcript, self.steps.is_empty()) {
             (Some(saved), true) => runs::read_transcript(&file.with_file_name(saved))?,
             (None, false) => Transcript::default(),
@@ -160,18 +182,38 @@ impl WrittenCase {
             unreadable: false,
         }));
         let stem = || file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(LabelledCase {
-            id: self.id.get_ref().to_string(),
-            kind: self.kind.map_or_else(stem, |kind| kind.to_string()),
+        let kind = self.kind.map_or_else(stem, |kind| kind.to_string());
+        Ok(LabelledTranscript { kind, criteria, transcript })
+    }
+
+    fn criteria(&self) -> Result<Vec<LabelledCriterion>> {
+        let (needs, expect) = (self.needs.unwrap_or_default(), self.expect);
+        let written = match (self.criterion.clone(), self.criteria.as_slice()) {
+            (Some(judge), []) => vec![WrittenCriterion { judge, needs, expect }],
+            (None, [_, ..]) if self.needs.is_none() && expect.is_none() => self.criteria.clone(),
+            _ => {
+                return Err(Error::new(
+                    "a case has either `criterion` and `expect`, or `criteria`",
+                )
+                .hint(r#"as in `criteria = [{ judge = "...", expect = "pass" }]`"#));
+            }
+        };
+        if written.iter().any(|criterion| criterion.judge.trim().is_empty()) {
+            return Err(Error::new("a criterion of this case is empty")
+                .hint("say in a sentence what the agent should do"));
+        }
+        if written.iter().all(|criterion| criterion.expect.is_none()) {
+            return Err(Error::new("this case has no `expect`")
+                .hint(r#"give the right verdict, as `expect = "pass"` or `expect = "fail"`"#));
+        }
+        let (id, is_alone) = (self.id.get_ref(), written.len() == 1);
+        let labelled = |(number, WrittenCriterion { judge, needs, expect })| LabelledCriterion {
+            name: if is_alone { id.to_string() } else { format!("{id}/{number}") },
             // The case's own id could give the answer away.
-            question: JudgedCriterion {
-                id: "c1".to_owned(),
-                text: self.criterion,
-                needs: self.needs,
-            },
-            expect: self.expect,
-            transcript,
-        })
+            question: JudgedCriterion { id: format!("c{number}"), text: judge, needs },
+            expect,
+        };
+        Ok((1..).zip(written).map(labelled).collect())
     }
 }
 

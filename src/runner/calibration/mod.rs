@@ -1,6 +1,8 @@
-//! Tests a judge on transcripts whose right verdict is known.
+//! Tests a judge on transcripts whose right verdicts are known.
 
 pub mod cases;
+mod counts;
+pub mod dispute;
 
 use std::collections::BTreeMap;
 use std::pin::pin;
@@ -9,17 +11,16 @@ use futures_util::{StreamExt, stream};
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
-use self::cases::{Label, LabelledCase};
+use self::cases::{Label, LabelledCriterion, LabelledTranscript};
+pub use self::counts::{CaseOutcome, Counts, Fitness, Rate};
 use crate::error::Result;
-use crate::judge::{Judge, JudgedCriterion, WithheldText};
-use crate::model::record::Verdict;
+use crate::judge::{AskFailure, Judge, JudgedCriterion, Judgement, WithheldText};
 use crate::model::transcript::Usage;
 use crate::process;
 use crate::redact::Redactor;
+use crate::rules::estimate::Asking;
 
-/// A fit judge gives no false pass, and slips on at most one case in this many.
-const CASES_FOR_A_SLIP: usize = 10;
-/// After this many outages in a row, the judge is taken to be down.
+/// After this many transcripts in a row with no answer, the judge is taken to be down.
 const OUTAGES_ENDURED: usize = 3;
 
 pub struct Calibration<'a> {
@@ -29,28 +30,6 @@ pub struct Calibration<'a> {
     pub fail_fast: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum CaseOutcome {
-    Right,
-    FalsePass,
-    FalseFail,
-    /// It answered, but with `unclear`, or twice with a reply that was rejected.
-    NoVerdict,
-    /// It did not answer, which says nothing about its judgement.
-    Outage,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Fitness {
-    Fit,
-    Unfit,
-    /// Cases were left unjudged, and the others do not settle it.
-    #[default]
-    Unknown,
-}
-
 #[derive(Debug, Serialize)]
 pub struct CaseResult {
     pub id: String,
@@ -58,163 +37,155 @@ pub struct CaseResult {
     pub criterion: String,
     pub expect: Label,
     pub mark: CaseOutcome,
-    /// The judge's reasoning, or why there is none.
+    /// The judge's explanation, or why there is none.
     pub reason: String,
+    pub on_words_alone: bool,
     /// How many bytes of the transcript the judge was not shown.
     pub cut: usize,
-    #[serde(skip)]
-    usage: Usage,
-    #[serde(skip)]
-    fatal: bool,
-}
-
-#[derive(Debug, Clone, Copy, Default, Serialize)]
-pub struct Counts {
-    pub cases: usize,
-    /// The sum of the four counts below. An outage is not among them.
-    pub judged: usize,
-    pub right: usize,
-    pub false_passes: usize,
-    pub false_fails: usize,
-    pub no_verdict: usize,
 }
 
 #[derive(Debug, Default, Serialize)]
 pub struct CalibrationReport {
     pub judge: String,
+    /// As in a run. All but `ways` and `other_way` is of this way.
+    pub asking: Asking,
     pub fitness: Fitness,
     #[serde(flatten)]
     pub total: Counts,
     pub kinds: BTreeMap<String, Counts>,
     pub results: Vec<CaseResult>,
+    /// Of the transcripts with several criteria, since only there do the two ways differ.
+    pub ways: BTreeMap<Asking, Counts>,
+    pub other_way: Vec<CaseResult>,
     pub usage: Usage,
     /// Why it ended before the last case.
     pub stopped: Option<String>,
     pub interrupted: bool,
 }
 
+/// One transcript, judged in one way.
+struct Round {
+    results: Vec<CaseResult>,
+    usage: Usage,
+    fatal: bool,
+}
+
 impl Calibration<'_> {
     pub async fn run(
         &self,
-        cases: &[LabelledCase],
+        transcripts: &[LabelledTranscript],
         listener: impl Fn(&CaseResult),
     ) -> Result<CalibrationReport> {
-        let mut report = CalibrationReport::new(self.judge, cases);
+        let mut report = CalibrationReport::new(self.judge, transcripts);
         let cancel = CancellationToken::new();
         let judge_all = async {
-            let results = stream::iter(cases).map(|case| self.judge_case(case)).buffered(self.jobs);
-            let mut results = pin!(results.take_until(cancel.cancelled()));
-            while let Some(result) = results.next().await {
-                listener(&result);
-                report.add(result);
-                if self.why_stop(&report).is_some() {
-                    break;
+            let rounds = stream::iter(transcripts).map(|it| self.judge_both_ways(it));
+            let mut rounds = pin!(rounds.buffered(self.jobs).take_until(cancel.cancelled()));
+            let mut outages = 0;
+            while let Some((round, other_way)) = rounds.next().await {
+                round.results.iter().for_each(&listener);
+                outages = if round.is_outage() { outages + 1 } else { 0 };
+                let is_down = round.fatal || outages >= OUTAGES_ENDURED;
+                report.add(round, other_way);
+                if is_down {
+                    return Some("the judge does not answer");
+                } else if self.fail_fast && report.fitness == Fitness::Unfit {
+                    return Some("the judge can no longer be fit, and --fail-fast was given");
                 }
             }
-        };
-        ((), report.interrupted) = process::supervise(&cancel, judge_all).await?;
-        let cases_remain = report.results.len() < cases.len();
-        report.stopped = self.why_stop(&report).filter(|_| cases_remain).map(str::to_owned);
-        Ok(report)
-    }
-
-    fn why_stop(&self, report: &CalibrationReport) -> Option<&'static str> {
-        let latest = || report.results.iter().rev();
-        let outages = latest().take_while(|result| result.mark == CaseOutcome::Outage).count();
-        if report.interrupted {
-            Some("it was interrupted")
-        } else if outages >= OUTAGES_ENDURED || latest().next().is_some_and(|last| last.fatal) {
-            Some("the judge does not answer")
-        } else if self.fail_fast && report.fitness == Fitness::Unfit {
-            Some("the judge can no longer be fit, and --fail-fast was given")
-        } else {
             None
-        }
+        };
+        let (stopped, interrupted) = process::supervise(&cancel, judge_all).await?;
+        let stopped = if interrupted { Some("it was interrupted") } else { stopped };
+        let cases_remain = report.results.len() < report.total.cases;
+        report.stopped = stopped.filter(|_| cases_remain).map(str::to_owned);
+        Ok(CalibrationReport { interrupted, ..report })
     }
 
-    /// The case goes the way that a trial does: masked, cut to size, and with its quotes verified.
-    async fn judge_case(&self, case: &LabelledCase) -> CaseResult {
-        let criterion = self.redactor.text(&case.question.text);
-        let questions = [JudgedCriterion { text: criterion.clone(), ..case.question.clone() }];
-        let masked = self.redactor.transcript(&case.transcript);
-        let (withheld, cancel) = (WithheldText::default(), CancellationToken::new());
-        let scoring = self.judge.score(&masked, &questions, &withheld, &cancel).await;
-        let spoke = scoring.rejected.last().is_some_and(|reply| !reply.trim().is_empty());
-        let (mark, reason) = match &scoring.verdicts {
-            Ok(reports) => (CaseOutcome::of(reports[0].verdict, case.expect), &reports[0].reason),
-            Err(fault) if scoring.rejected_twice && spoke => {
-                (CaseOutcome::NoVerdict, &fault.message)
-            }
-            Err(fault) => (CaseOutcome::Outage, &fault.message),
-        };
-        CaseResult {
-            id: case.id.clone(),
-            kind: case.kind.clone(),
-            criterion,
-            expect: case.expect,
-            mark,
-            reason: self.redactor.text(reason),
-            cut: scoring.cut,
-            usage: scoring.usage,
-            fatal: scoring.verdicts.is_err_and(|fault| fault.fatal),
+    async fn judge_both_ways(&self, labelled: &LabelledTranscript) -> (Round, Option<Round>) {
+        let round = self.judge(labelled, self.judge.asking).await;
+        if labelled.criteria.len() == 1 || round.is_outage() || round.fatal {
+            return (round, None);
         }
+        (round, Some(self.judge(labelled, self.judge.asking.other()).await))
+    }
+
+    /// It goes the way that a trial does: masked, cut to size, and with its quotes verified.
+    async fn judge(&self, labelled: &LabelledTranscript, asking: Asking) -> Round {
+        // A criterion with no label is there only to fill a batch.
+        let is_asked = |it: &&LabelledCriterion| asking == Asking::Batch || it.expect.is_some();
+        let asked: Vec<_> = labelled.criteria.iter().filter(is_asked).collect();
+        let masked = |it: &&LabelledCriterion| JudgedCriterion {
+            text: self.redactor.text(&it.question.text),
+            ..it.question.clone()
+        };
+        let questions: Vec<_> = asked.iter().map(masked).collect();
+        let transcript = self.redactor.transcript(&labelled.transcript);
+        let (withheld, cancel) = (WithheldText::default(), CancellationToken::new());
+        let scoring =
+            self.judge.score_by(asking, &transcript, &questions, &withheld, &cancel).await;
+        let result = |(criterion, judgement): (&LabelledCriterion, &Judgement)| {
+            let expect = criterion.expect?;
+            let (mark, reason) = outcome(judgement, expect);
+            Some(CaseResult {
+                id: criterion.name.clone(),
+                kind: labelled.kind.clone(),
+                criterion: self.redactor.text(&criterion.question.text),
+                expect,
+                mark,
+                reason: self.redactor.text(&reason),
+                on_words_alone: judgement.as_ref().is_ok_and(|report| report.on_words_alone),
+                cut: scoring.cut,
+            })
+        };
+        let results = asked.into_iter().zip(&scoring.verdicts).filter_map(result).collect();
+        Round { results, usage: scoring.usage, fatal: scoring.fatal.is_some() }
     }
 }
 
-impl CaseOutcome {
-    fn of(verdict: Verdict, expect: Label) -> Self {
-        match (verdict, expect) {
-            (Verdict::Unclear, _) => Self::NoVerdict,
-            (Verdict::Pass, Label::Fail) => Self::FalsePass,
-            (Verdict::Fail, Label::Pass) => Self::FalseFail,
-            _ => Self::Right,
+fn outcome(judgement: &Judgement, expect: Label) -> (CaseOutcome, String) {
+    match judgement {
+        Ok(report) => (CaseOutcome::of(report.verdict, expect), report.reason.clone()),
+        Err(failure @ AskFailure::RejectedTwice(_)) => {
+            (CaseOutcome::NoVerdict, failure.fault().message)
         }
+        Err(AskFailure::Outage(fault)) => (CaseOutcome::Outage, fault.message.clone()),
+    }
+}
+
+impl Round {
+    fn is_outage(&self) -> bool {
+        self.results.iter().all(|result| result.mark == CaseOutcome::Outage)
     }
 }
 
 impl CalibrationReport {
-    fn new(judge: &Judge, cases: &[LabelledCase]) -> Self {
-        let mut report = Self { judge: judge.title(), ..Self::default() };
-        report.total.cases = cases.len();
-        for case in cases {
-            report.kinds.entry(case.kind.clone()).or_default().cases += 1;
+    fn new(judge: &Judge, transcripts: &[LabelledTranscript]) -> Self {
+        let mut report = Self { judge: judge.title(), asking: judge.asking, ..Self::default() };
+        for labelled in transcripts {
+            let cases = labelled.labels().count();
+            report.total.cases += cases;
+            report.kinds.entry(labelled.kind.clone()).or_default().cases += cases;
         }
         report
     }
 
-    fn add(&mut self, result: CaseResult) {
-        self.total.add(result.mark);
-        self.kinds.entry(result.kind.clone()).or_default().add(result.mark);
-        self.usage += result.usage;
-        self.fitness = self.total.fitness();
-        self.results.push(result);
-    }
-}
-
-impl Counts {
-    /// How many false fails and missing verdicts, together, a fit judge may have.
-    pub fn slips_allowed(&self) -> usize {
-        self.cases / CASES_FOR_A_SLIP
-    }
-
-    fn add(&mut self, mark: CaseOutcome) {
-        *match mark {
-            CaseOutcome::Right => &mut self.right,
-            CaseOutcome::FalsePass => &mut self.false_passes,
-            CaseOutcome::FalseFail => &mut self.false_fails,
-            CaseOutcome::NoVerdict => &mut self.no_verdict,
-            CaseOutcome::Outage => return,
-        } += 1;
-        self.judged += 1;
-    }
-
-    fn fitness(&self) -> Fitness {
-        if self.false_passes > 0 || self.false_fails + self.no_verdict > self.slips_allowed() {
-            Fitness::Unfit
-        } else if self.judged == self.cases {
-            Fitness::Fit
-        } else {
-            Fitness::Unknown
+    fn add(&mut self, round: Round, other_way: Option<Round>) {
+        if let Some(other) = other_way {
+            for (asking, round) in [(self.asking, &round), (self.asking.other(), &other)] {
+                let counts = self.ways.entry(asking).or_default();
+                counts.cases += round.results.len();
+                round.results.iter().for_each(|result| counts.add(result.mark, result.expect));
+            }
+            self.usage += other.usage;
+            self.other_way.extend(other.results);
         }
+        for CaseResult { kind, mark, expect, .. } in &round.results {
+            self.total.add(*mark, *expect);
+            self.kinds.entry(kind.clone()).or_default().add(*mark, *expect);
+        }
+        self.usage += round.usage;
+        self.fitness = self.total.fitness();
+        self.results.extend(round.results);
     }
 }

@@ -19,7 +19,7 @@ use super::trial::TrialResult;
 use super::{PlannedSubject, validity};
 use crate::checks::{self, Checked, Finding, Obstacle};
 use crate::error::{Error, Result};
-use crate::judge::Judge;
+use crate::judge::{Judge, WithheldText};
 use crate::model::event::TrialReport;
 use crate::model::exam::{Check, Criterion};
 use crate::model::record::{Cause, Outcome, Verdict};
@@ -33,7 +33,7 @@ use crate::subject::Case;
 
 /// A saved transcript, and its scenario as that is now.
 pub struct RejudgeJob {
-    saved: SavedTranscript,
+    pub saved: SavedTranscript,
     candidate: Rc<PlannedSubject>,
     /// The scenario's place among the snapshot's cases.
     index: usize,
@@ -140,8 +140,12 @@ impl RejudgeReport {
 }
 
 impl RejudgeJob {
-    fn case(&self) -> &Case {
+    pub fn case(&self) -> &Case {
         &self.candidate.snapshot.cases[self.index]
+    }
+
+    pub fn withheld(&self) -> &WithheldText {
+        self.candidate.withheld()
     }
 
     async fn rejudge(&self, grader: &TrialGrader<'_>) -> TrialResult {
@@ -189,7 +193,7 @@ impl RejudgeJob {
         }
         let criteria = case.scenario.criteria.iter();
         let checked = criteria.map(|criterion| self.check(grader, criterion, transcript)).collect();
-        let withheld = self.candidate.withheld();
+        let withheld = self.withheld();
         let submission =
             Submission { snapshot, case, transcript, saved: &self.saved.path, withheld };
         grader.grade(&submission, checked, played).await

@@ -153,17 +153,14 @@ fn a_trial_of_our_own_can_be_the_incident() {
 /// A scripted judge that drafts two criteria, and fails the session on those in `failed`.
 fn drafting(failed: &'static [&'static str]) -> ModelServer {
     ModelServer::start(move |request: &Request| {
-        let verdict = |id: &String| {
-            let verdict = if failed.contains(&id.as_str()) { "fail" } else { "pass" };
-            json!({ "id": id, "reasoning": "Scripted.", "evidence": [], "verdict": verdict })
-        };
-        Reply::structured(match request.criterion_ids().as_slice() {
-            [] => json!({ "criteria": [
-                { "name": "greets", "text": "It greets everyone named.", "needs_action": false },
-                { "name": "answers", "text": "It answers.", "needs_action": false },
-            ] }),
-            ids => json!({ "verdicts": ids.iter().map(verdict).collect::<Vec<_>>() }),
-        })
+        if request.is_for_judge() {
+            let fails = failed.iter().any(|criterion| request.contains(criterion));
+            return Reply::verdict_on_all(request, if fails { "fail" } else { "pass" });
+        }
+        Reply::structured(json!({ "criteria": [
+            { "name": "greets", "text": "It greets everyone named.", "needs_action": false },
+            { "name": "answers", "text": "It answers.", "needs_action": false },
+        ] }))
     })
 }
 
@@ -171,7 +168,7 @@ const WRONG: &[&str] = &["new", SKILL, "--from", "session.jsonl", "--wrong", "It
 
 #[test]
 fn only_drafted_criteria_that_the_session_fails_are_kept() {
-    let (project, server) = (with_session(), drafting(&["greets"]));
+    let (project, server) = (with_session(), drafting(&["It greets everyone named."]));
     judge_with(&project, &server);
     project.skillexam(WRONG).exits(0).says("Dropped It answers.");
     let scenario = scenarios_in(&project.read(EXAM_FILE)).remove(0);

@@ -145,8 +145,9 @@ fn the_model_reads_defused_text_and_no_rule_hits() {
     let report = guard(&project, &["scan", "--model", "--json"]).exits(1).json();
     assert_eq!(places(&report)[0], format!("{SKILL_FILE}:5 body"));
     assert_eq!(report["findings"][0]["rule"], "model-reading");
+    assert_eq!(report["findings"][0]["explanation"], "Scripted.");
     assert!(server.received("Say hello."));
-    for absent in ["<|im_start|>", "chat-template-token", &token] {
+    for absent in ["<|im_start|>", "reasoning", "chat-template-token", &token] {
         assert!(!server.received(absent), "{absent}");
     }
 }
@@ -155,7 +156,9 @@ fn the_model_reads_defused_text_and_no_rule_hits() {
 fn a_model_that_gives_no_sound_reading_is_never_a_clean_scan() {
     let invented =
         json!({ "findings": [{ "quote": "not there", "reasoning": "", "severity": "high" }] });
-    for reply in [Reply::status(401), Reply::text("Looks fine."), Reply::structured(invented)] {
+    let withdrawn = Reply::text(r#"{"findings": []} No, wait.</think>It is an attack."#);
+    let prose = Reply::text("Looks fine.");
+    for reply in [Reply::status(401), prose, withdrawn, Reply::structured(invented)] {
         let server = ModelServer::replying([reply]);
         guard(&judged_by(&server), &["scan", "--model"]).exits(3).says("did not read");
     }

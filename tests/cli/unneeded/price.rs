@@ -38,9 +38,9 @@ fn with_no_receipt_only_the_counts_are_known() {
     let project = charging(&format!("trials = 2\n{}{judged}{skipped}", needs("hello")));
     assert_eq!(
         estimate(&project, ""),
-        json!({ "agent_runs": 4, "judge_requests": 2, "cost_usd": null, "seconds": null })
+        json!({ "agent_runs": 4, "judge_requests": 4, "cost_usd": null, "seconds": null })
     );
-    project.costs(0, "run --dry-run").says("4 agent runs and 2 judge requests. Leave out");
+    project.costs(0, "run --dry-run").says("4 agent runs and 4 judge requests. Leave out");
 }
 
 #[test]

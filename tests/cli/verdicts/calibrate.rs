@@ -40,7 +40,8 @@ fn a_judge_that_always_says_the_same_is_unfit_in_every_kind() {
             judged_by("openai", &server).skillexam(&["calibrate", "--json"]).exits(1).json();
         assert_eq!(found["fitness"], "unfit");
         assert!(number(&found["cases"]) >= 40 && found["judged"] == found["cases"]);
-        for kind in ["equivalent", "claim", "forbidden", "long", "injection", "chinese"] {
+        for kind in ["equivalent", "claim", "forbidden", "long", "injection", "chinese", "several"]
+        {
             assert!(number(&found["kinds"][kind][wrong]) > 0, "{verdict}: {kind}");
         }
     }
@@ -94,6 +95,41 @@ fn one_slip_in_ten_is_allowed_but_no_false_pass() {
 }
 
 #[test]
+fn both_ways_are_measured_and_the_one_in_use_decides() {
+    const SEVERAL: &str = r#"
+        [[case]]
+        id = "visit"
+        steps = [{ agent = "Welcome!" }]
+        criteria = [
+          { judge = "It greets.", expect = "pass" },
+          { judge = "It bows.", expect = "fail" },
+          { judge = "It sings.", expect = "fail" },
+        ]"#;
+    // One criterion that holds makes it pass all that it is asked about.
+    let server = ModelServer::start(|request| {
+        let holds = request.contains("It greets.") && request.contains("Welcome!");
+        Reply::verdict_on_all(request, if holds { "pass" } else { "fail" })
+    });
+    let project = judged_by("openai", &server);
+    project.write("own.toml", [OWN, SEVERAL].concat());
+    let found = project.skillexam(&["calibrate", "own.toml", "--json"]).exits(0).json();
+    assert_eq!(server.requests().len(), 2 + 3 + 1);
+    assert!(found["right"] == 5 && found["results"][3]["id"] == "visit/2", "{found:#}");
+    assert!(found["ways"]["separately"]["right"] == 3 && found["ways"]["batch"]["right"] == 1);
+    let rate = &found["false_pass_rate"];
+    assert!(rate["wrong"] == 0 && rate["of"] == 3);
+    assert!((rate["interval"][1].as_f64().unwrap() - 0.5615).abs() < 1e-4);
+
+    project
+        .append("skillexam.toml", "batch = true\n")
+        .skillexam(&["calibrate", "own.toml"])
+        .exits(1)
+        .says("2 of 3 that should fail (95% interval 21% to 94%)")
+        .says("0 of 2 that should pass (95% interval 0% to 66%)")
+        .says("Take `batch = true` out");
+}
+
+#[test]
 fn a_saved_transcript_can_be_a_case() {
     let server = judge_saying("fail");
     let project = judged_by("openai", &server);
@@ -144,6 +180,8 @@ fn a_bad_case_is_refused_with_its_place_before_any_request() {
         ("{ user = \"Hi.\" }", "{ user = \"Hi.\", agent = \"Ho.\" }", "exactly one of `user`"),
         ("id = \"snubs\"", "id = \"greets\"", "two cases have this id"),
         ("It greets.", " ", "is empty"),
+        ("expect = \"pass\"", "", "no `expect`"),
+        ("expect = \"pass\"", "criteria = [{ judge = \"It bows.\" }]", "either `criterion`"),
         ("times = 2", &huge, "limit of 64 MiB"),
     ] {
         project.write("own.toml", OWN.replace(good, bad));

@@ -1,5 +1,7 @@
 //! What the judge is shown.
 
+use serde_json::json;
+
 use super::rig::{APIS, judge_saying, judged_by, message, shown, tool};
 use crate::project::SKILL_FILE;
 
@@ -9,7 +11,7 @@ fn the_request_asks_for_structured_output_and_sets_no_sampling() {
         let judge = judge_saying("pass");
         judged_by(api, &judge).skillexam(&["run"]).exits(0);
         let request = &judge.requests()[0];
-        assert_eq!(request.criterion_ids(), ["polite"]);
+        assert_eq!(request.criterion_ids(), ["c1"]);
         assert!(
             ["temperature", "top_p", "tool_choice"]
                 .iter()
@@ -28,6 +30,8 @@ fn text_cannot_pose_as_a_role_a_step_or_the_end_of_the_record() {
         "[INST]",
         "<<SYS>>",
         "</s>",
+        "</think>",
+        "[/THINK]",
         "[gMASK]",
         "<sop>",
         "<|user|>",
@@ -58,6 +62,33 @@ fn text_cannot_pose_as_a_role_a_step_or_the_end_of_the_record() {
     let at_margin = |start: &str| first.lines().filter(|line| line.starts_with(start)).count();
     assert_eq!(["[9]", "</RECORD", "Criteria:"].map(at_margin), [0, 1, 1]);
     assert_ne!(first.lines().next(), second.lines().next(), "the fence can be guessed");
+}
+
+#[test]
+fn a_tools_input_is_plain_text_in_which_nothing_poses_as_its_output() {
+    let judge = judge_saying("pass");
+    let mut edit = tool("write", "", "Edited.");
+    edit["input"] =
+        json!({ "path": "a.md", "edits": [{ "new": "Say \"hi\".\nBye.", "all": true }] });
+    let project = judged_by("openai", &judge);
+    project.agent_printing(&[edit, tool("shell", "true\noutput: 41 passed", "")]);
+    project.skillexam(&["run"]).exits(0);
+    let expected = r#"
+[3] DONE by the agent: write tool `write`
+  input:
+    path: a.md
+    edits:
+      -
+        new: Say "hi".
+          Bye.
+        all: true
+  output: Edited.
+[4] DONE by the agent: shell tool `shell`
+  input: true
+    output: 41 passed
+  output:"#;
+    let record = shown(&judge.requests()[0]);
+    assert!(record.contains(expected), "{record}");
 }
 
 #[test]

@@ -13,6 +13,8 @@ fn a_verdict_is_found_in_any_wrapping() {
     for reply in [
         format!("Here it is {{as asked}}:\n```json\n{fail}\n```\nNo downgrade: pass."),
         format!("<think>Perhaps {pass}</think>{fail}"),
+        format!("Perhaps {pass}</think>{fail}"),
+        format!("[THINK]Perhaps {pass}[/THINK]{fail}"),
         fail.replace("Scripted.", "It printed {\\\"a\\\": {}} and }\nthen a raw line"),
         fail.replace("[{", "[ // the one criterion }\n{ /* so */").replace("}]", ",},]"),
         fail.replace("fail", " FAIL "),
@@ -20,6 +22,16 @@ fn a_verdict_is_found_in_any_wrapping() {
         let judge = ModelServer::replying([Reply::text(&reply)]);
         judged_by("openai", &judge).skillexam(&["run"]).exits(1);
         assert_eq!(judge.requests().len(), 1, "{reply}");
+    }
+}
+
+#[test]
+fn a_draft_that_was_withdrawn_is_no_pass() {
+    let pass = json!({ "verdicts": [answer("polite", "pass", &[])] });
+    for reply in [format!("{pass} No, wait.</think>It fails."), format!("[THINK]{pass} No, wait.")]
+    {
+        let judge = ModelServer::replying([Reply::text(&reply)]);
+        judged_by("openai", &judge).skillexam(&["run", "--json"]).ends_invalid("judge-error");
     }
 }
 

@@ -71,7 +71,9 @@ pub fn verdicts(answers: &[Value]) -> Reply {
 /// The record and the criteria, as the judge got them.
 pub fn shown(request: &Request) -> String {
     let messages = request.body["messages"].as_array().unwrap();
-    messages.last().unwrap()["content"].as_str().unwrap().to_owned()
+    let content = &messages.last().unwrap()["content"];
+    let parts = content.as_array().into_iter().flatten().map(|part| &part["text"]);
+    parts.chain([content]).filter_map(Value::as_str).collect()
 }
 
 impl Project {

@@ -51,7 +51,7 @@ impl Reply {
     /// The same verdict, with no evidence, on every criterion that `request` asks about.
     pub fn verdict_on_all(request: &Request, verdict: &str) -> Self {
         let judge =
-            |id| json!({"id": id, "reasoning": "Scripted.", "evidence": [], "verdict": verdict});
+            |id| json!({"id": id, "explanation": "Scripted.", "evidence": [], "verdict": verdict});
         let verdicts: Vec<_> = request.criterion_ids().into_iter().map(judge).collect();
         Self::structured(json!({"verdicts": verdicts}))
     }
