@@ -9,7 +9,7 @@ use crate::incident::draft::{self, Drafted};
 use crate::incident::{Fixtures, Mask, RecordedDialogue, RecordedMocks, RecordedSession};
 use crate::judge::{Judge, WithheldText};
 use crate::model::exam::{Criterion, Scenario};
-use crate::model::transcript::{Role, Step};
+use crate::model::transcript::{Role, Step, Transcript};
 use crate::process::Env;
 use crate::subject::Subject;
 use crate::subject::plugin::Plugin;
@@ -39,9 +39,21 @@ impl<'a> ScenarioDraft<'a> {
         let fixtures = Fixtures::of(&session, &project.root, subject);
         let texts = fixtures.files.values().map(String::as_str).chain(complaint);
         let mask = mask(exam, &session, texts, env);
+        let mut scenario = scenario(exam, &session, &mask, complaint.map(|it| mask.text(it)));
+        let mut warnings = Vec::new();
+        match played_in(exam, &session.transcript) {
+            Ok(Some(played)) => {
+                let scenario = played_again(played, scenario, session.is_excerpt);
+                let (fixture, dropped) = (Vec::new(), Vec::new());
+                return Ok(Self { exam, session, mask, fixture, scenario, dropped, warnings });
+            }
+            Ok(None) => {}
+            Err(why) => {
+                warnings.push(format!("{why}, so only the files that the agent read are kept"))
+            }
+        }
         let plugin = Plugin::of(&project.root, subject)?.map(|plugin| plugin.name);
         let mocks = RecordedMocks::of(&session.transcript, plugin.as_deref(), &mask);
-        let mut scenario = scenario(exam, &session, &mask, complaint.map(|it| mask.text(it)));
         scenario.mcp = mocks.tools;
 
         let parent = exam.folder().join(if exam.lies_in_skill() { "exam" } else { "fixtures" });
@@ -50,7 +62,7 @@ impl<'a> ScenarioDraft<'a> {
             (!fixtures.files.is_empty()).then(|| formats::route(&exam.folder(), &folder));
         let files = fixtures.files.iter();
         let fixture = files.map(|(path, text)| (folder.join(&**path), mask.text(text))).collect();
-        let warnings = [fixtures.remarks, mocks.remarks].concat();
+        warnings.extend([fixtures.remarks, mocks.remarks].concat());
         Ok(Self { exam, session, mask, fixture, scenario, dropped: Vec::new(), warnings })
     }
 
@@ -74,6 +86,35 @@ impl<'a> ScenarioDraft<'a> {
         }
         exam.save(&text)
     }
+}
+
+/// The scenario of which `transcript` is a trial, with paths that start at `exam`. `None` for a
+/// session that was no trial.
+fn played_in(exam: &OwnExam, transcript: &Transcript) -> Result<Option<Scenario>, String> {
+    let Transcript { subject, scenario: id, .. } = transcript;
+    if id.is_empty() {
+        return Ok(None);
+    }
+    let gone = || format!("the trial's scenario `{id}` is no longer in an exam of {subject}");
+    let subject = exam.project.inventory.get(subject).ok_or_else(gone)?;
+    let snapshot = exam.project.snapshot(&subject.with_all_exams());
+    let snapshot = snapshot.map_err(|error| error.one_line())?;
+    let case = snapshot.cases.iter().find(|case| case.demand.id == *id).ok_or_else(gone)?;
+    let mut scenario = case.scenario.clone();
+    if case.exam.folder != exam.folder() {
+        exam.adopt(&mut scenario, &case.exam.folder);
+    }
+    Ok(Some(scenario))
+}
+
+/// A trial shows only what its agent used. A repaired subject may need any of the files, mocks and
+/// answers that its scenario had, so they are all kept.
+fn played_again(played: Scenario, recorded: Scenario, is_excerpt: bool) -> Scenario {
+    let Scenario { id, incident, prompt, follow_ups, .. } = recorded;
+    let (prompt, follow_ups) =
+        if is_excerpt { (prompt, follow_ups) } else { (played.prompt, played.follow_ups) };
+    let (from, note, skip, former, criteria) = Default::default();
+    Scenario { id, incident, prompt, follow_ups, from, note, skip, former, criteria, ..played }
 }
 
 /// Learns the secrets in the session, and in the `others` texts that will be written.

@@ -42,6 +42,7 @@ pub fn read(records: &[Value]) -> RecordedSession {
     RecordedSession {
         transcript,
         cwd: payloads().find_map(|it| it["cwd"].as_str()).map(Into::into),
+        is_excerpt: false,
     }
 }
 

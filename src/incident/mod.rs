@@ -34,6 +34,8 @@ pub struct RecordedSession {
     pub transcript: Transcript,
     /// Where the agent worked, if the file says.
     pub cwd: Option<PathBuf>,
+    /// Only some of the user's turns were kept.
+    pub is_excerpt: bool,
 }
 
 impl RecordedSession {
@@ -51,7 +53,7 @@ impl RecordedSession {
             Some(SessionFormat::ClaudeCode) => claude_code::read(records(), path),
             Some(SessionFormat::Codex) => codex::read(&records().collect::<Vec<_>>()),
             None if content.contains("\"steps\"") => {
-                Self { transcript: runs::read_transcript(path)?, cwd: None }
+                Self { transcript: runs::read_transcript(path)?, ..Self::default() }
             }
             None => {
                 return Err(Error::new(format!(
@@ -88,6 +90,7 @@ impl RecordedSession {
         };
         steps.truncate(starts.get(*turns.end()).copied().unwrap_or(steps.len()));
         steps.drain(..first);
+        self.is_excerpt = true;
         Ok(())
     }
 }

@@ -236,7 +236,6 @@ fn the_scenario_plays_the_session_again() {
 
     project.skillexam(&["new", SKILL, "--from", "last"]).exits(0);
     let again = scenarios_in(&project.read(EXAM_FILE)).pop().unwrap();
-    let replies = again["answers"].as_array().unwrap().iter().map(|answer| &answer["reply"]);
-    assert_eq!(replies.collect::<Vec<_>>(), ["staging", "Dana"]);
-    assert_eq!(json!([again["mcp"], again["follow_ups"]]), json!([first["mcp"], null]));
+    let kept = |scenario: &Value| ["answers", "mcp", "follow_ups"].map(|key| scenario[key].clone());
+    assert_eq!(kept(&again), kept(&first));
 }

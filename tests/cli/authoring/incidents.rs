@@ -150,6 +150,43 @@ fn a_trial_of_our_own_can_be_the_incident() {
     project.skillexam(&["new", "greet", "--from", SKILL_FILE]).exits(2).says("not a session");
 }
 
+#[test]
+fn a_trial_keeps_all_that_its_scenario_had_even_what_the_agent_never_used() {
+    let provisions = r#"
+        fixture = "exam/repo"
+        files = { "version.txt" = "4.2" }
+        setup = ["sh", "-c", "echo built > build.txt"]
+        env = { STAGE = "test" }
+        mocks.gh = [{ stdout = "merged" }]
+        criteria = [{ reply.contains = "4.2" }]"#;
+    let project = Project::with_skill();
+    project.write(&format!("{SKILL}/exam/repo/name.txt"), "kit");
+    project.write(EXAM_FILE, format!("[[scenario]]\nid = 'a'\nprompt = 'Release it.'{provisions}"));
+    project.skillexam(&["run"]).exits(1);
+    project.skillexam(&["new", "greet", "--from", "last", "--incident", "Guessed"]).exits(0);
+
+    let added = "criteria = [{ reply.contains = 'kit4.2built test merged' }]";
+    project.write(EXAM_FILE, project.read(EXAM_FILE).replace("criteria = [\n]", added));
+    project.agent("echo $(cat name.txt version.txt build.txt) $STAGE $(gh)");
+    project.skillexam(&["run", "--scenario", "guessed"]).exits(0);
+
+    project.write(EXAM_FILE, EXAM);
+    project.skillexam(&["new", "greet", "--from", "last"]).exits(0).says("is no longer in an exam");
+}
+
+#[test]
+fn a_trial_of_an_imported_case_keeps_its_attached_files() {
+    let project = bare_skill();
+    let case = json!({ "id": 1, "prompt": "Release it.", "files": ["evals/files/version.txt"], "assertions": [{ "type": "contains", "value": "4.2" }] });
+    project.write(&in_skill("evals/evals.json"), json!({ "evals": [case] }).to_string());
+    project.write(&in_skill("evals/files/version.txt"), "4.2");
+    project.skillexam(&["run", "greet"]).exits(1);
+    project.skillexam(&["new", "greet", "--from", "last"]).exits(0);
+    let attached = scenarios_in(&project.read(EXAM_FILE))[0]["attach"].take();
+    let sources: Vec<_> = attached.as_object().unwrap().values().collect();
+    assert!(!sources.is_empty() && sources.iter().all(|it| *it == "evals/files/version.txt"));
+}
+
 /// A scripted judge that drafts two criteria, and fails the session on those in `failed`.
 fn drafting(failed: &'static [&'static str]) -> ModelServer {
     ModelServer::start(move |request: &Request| {
