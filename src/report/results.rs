@@ -97,12 +97,12 @@ pub fn missed(scenario: &ScenarioReport) -> impl Iterator<Item = &CriterionRepor
     scenario.criteria.iter().filter(|criterion| criterion.verdict != Verdict::Pass)
 }
 
-/// "polite, warm passed on words alone", where a scenario passed and some trial's judge quoted no deed.
+/// "on words alone: polite, warm", where a scenario passed and some trial's judge quoted no deed.
 pub fn on_words_alone(scenario: &ScenarioReport) -> Option<String> {
     let passed = scenario.trials.iter().filter(|_| scenario.outcome == Outcome::Pass);
     let marked = passed.flat_map(|trial| &trial.criteria).filter(|it| it.on_words_alone);
     let ids: BTreeSet<_> = marked.map(|criterion| criterion.id.as_str()).collect();
-    (!ids.is_empty()).then(|| format!("{} passed on words alone", Vec::from_iter(ids).join(", ")))
+    (!ids.is_empty()).then(|| format!("on words alone: {}", Vec::from_iter(ids).join(", ")))
 }
 
 /// Whether `show` could explain a result that is not a pass.

@@ -119,7 +119,7 @@ impl RunPrinter {
         lines.extend(notes.into_iter().map(|note| field("note", &text::brief(note, 600))));
         let words = results::on_words_alone(scenario);
         lines.extend(
-            words.map(|it| field("note", &format!("{it}: no tool call or file was quoted"))),
+            words.map(|it| field("note", &format!("passed {it} (no tool call or file quoted)"))),
         );
         if scenario.outcome != Outcome::Pass {
             lines.extend(

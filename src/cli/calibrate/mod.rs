@@ -72,7 +72,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let report = block_on(calibration.run(&transcripts, tell))?;
     ui.say_all(table(&report));
     ui.say_all(rates(&report));
-    ui.say_all(conclusion(&report, &context.commands(&root)));
+    ui.say_all(conclusion(&report, &args.again(), &context.commands(&root)));
     ui.object(&report);
     Ok(match report.fitness {
         _ if report.interrupted => Exit::Interrupted,
@@ -80,6 +80,15 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         Fitness::Unfit => Exit::Failure,
         Fitness::Unknown => Exit::Invalid,
     })
+}
+
+impl Args {
+    /// The arguments that test the same cases again.
+    fn again(&self) -> String {
+        let paths = self.paths.iter().map(|path| text::shell_word(&path.to_string_lossy()));
+        let shipped = self.with_shipped.then(|| "--with-shipped".to_owned());
+        paths.chain(shipped).fold("calibrate".to_owned(), |line, word| format!("{line} {word}"))
+    }
 }
 
 fn chosen(args: &Args, context: &Context) -> Result<Vec<LabelledTranscript>> {
@@ -159,7 +168,7 @@ fn rates(report: &CalibrationReport) -> Vec<Line> {
     };
     let mut lines = Vec::new();
     if report.total.judged > 0 {
-        lines.push(Line::headed(Tone::Strong, "Errors").plain("in all cases"));
+        lines.push(Line::headed(Tone::Strong, "Rates").plain("over all cases"));
         lines.extend(both(&report.total));
     }
     for (asking, counts) in &report.ways {
@@ -180,7 +189,7 @@ fn rates(report: &CalibrationReport) -> Vec<Line> {
     lines
 }
 
-fn conclusion(report: &CalibrationReport, commands: &Commands) -> Vec<Line> {
+fn conclusion(report: &CalibrationReport, again: &str, commands: &Commands) -> Vec<Line> {
     let total = &report.total;
     let (tone, standing, next, command) = match report.fitness {
         Fitness::Fit => (Tone::Good, "is fit", "Have it judge your exams", "run"),
@@ -188,13 +197,13 @@ fn conclusion(report: &CalibrationReport, commands: &Commands) -> Vec<Line> {
             Tone::Bad,
             "is not fit",
             "Take `batch = true` out of [judge] in skillexam.toml, then",
-            "calibrate",
+            again,
         ),
         Fitness::Unfit => (
             Tone::Bad,
             "is not fit",
             "Set a stronger [judge] `model` in skillexam.toml, then",
-            "calibrate",
+            again,
         ),
         Fitness::Unknown => (
             Tone::Doubtful,

@@ -154,10 +154,8 @@ impl<'a> Card<'a> {
     }
 
     pub fn remarks(&self) -> Vec<String> {
-        results::remarks(self.result)
-            .into_iter()
-            .chain(results::on_words_alone(self.result))
-            .collect()
+        let words = results::on_words_alone(self.result).map(|it| format!("It passed {it}."));
+        results::remarks(self.result).into_iter().chain(words).collect()
     }
 
     /// In a comparison, the title of the arm that the outcome and the remarks are about.

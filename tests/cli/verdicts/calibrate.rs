@@ -126,7 +126,8 @@ fn both_ways_are_measured_and_the_one_in_use_decides() {
         .exits(1)
         .says("2 of 3 that should fail (95% interval 21% to 94%)")
         .says("0 of 2 that should pass (95% interval 0% to 66%)")
-        .says("Take `batch = true` out");
+        .says("Take `batch = true` out")
+        .says("then: skillexam calibrate own.toml");
 }
 
 #[test]
