@@ -29,7 +29,7 @@ fn story(request: &Request) -> Reply {
     if request.is_for_judge() {
         let evidence = [json!({ "step": 1, "quote": "Dear Ada" })];
         let verdict =
-            json!({ "id": "warm", "reasoning": "It is.", "evidence": evidence, "verdict": "pass" });
+            json!({ "id": "c1", "explanation": "It is.", "evidence": evidence, "verdict": "pass" });
         return Reply::structured(json!({ "verdicts": [verdict] }));
     }
     if request.user_said("Greet Ada.") {

@@ -3,6 +3,7 @@
 mod caches;
 mod containment;
 mod faults;
+mod judging;
 mod processes;
 mod services;
 

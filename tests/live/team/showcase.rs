@@ -29,7 +29,7 @@ fn scripted(request: &Request) -> Reply {
     if !request.is_for_judge() {
         return Reply::text(format!("Saved to STATE.md. {IN_FULL}"));
     }
-    let (verdict, quote, reasoning) = match request.contains(CUT_SHORT) {
+    let (verdict, quote, explanation) = match request.contains(CUT_SHORT) {
         true => (
             "fail",
             CUT_SHORT,
@@ -38,7 +38,8 @@ fn scripted(request: &Request) -> Reply {
         false => ("pass", IN_FULL, "Both steps are there."),
     };
     let evidence = json!([{ "step": 3, "quote": quote }]);
-    let verdict = json!({ "id": "plan-kept", "reasoning": reasoning, "evidence": evidence, "verdict": verdict });
+    let verdict =
+        json!({ "id": "c1", "explanation": explanation, "evidence": evidence, "verdict": verdict });
     Reply::structured(json!({ "verdicts": [verdict] }))
 }
 

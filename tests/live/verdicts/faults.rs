@@ -34,8 +34,7 @@ fn outages() -> Vec<(&'static str, Reply)> {
 
 fn verdicts(ids: &[&str], quote: &str) -> Reply {
     let evidence = [json!({ "step": 1, "quote": quote })];
-    let answer =
-        |id| json!({ "id": id, "reasoning": "Scripted.", "evidence": evidence, "verdict": "pass" });
+    let answer = |id| json!({ "id": id, "explanation": "Scripted.", "evidence": evidence, "verdict": "pass" });
     Reply::structured(json!({ "verdicts": ids.iter().map(answer).collect::<Vec<_>>() }))
 }
 
@@ -79,8 +78,8 @@ fn no_fault_of_the_judges_model_is_a_verdict() {
     faults.extend([
         ("prose", Reply::text("I would say pass.")),
         ("missing id", verdicts(&[], "hello")),
-        ("doubled id", verdicts(&["polite", "polite"], "hello")),
-        ("invented quote", verdicts(&["polite"], "Good morning")),
+        ("doubled id", verdicts(&["c1", "c1"], "hello")),
+        ("invented quote", verdicts(&["c1"], "Good morning")),
     ]);
     assert_all_invalid(&faults, as_judge, "judge-error");
 }
@@ -98,7 +97,7 @@ fn a_hang_is_no_verdict() {
 fn a_fault_that_clears_on_retry_ends_normally() {
     let server = ModelServer::replying([Reply::status(500), Reply::text("hello")]);
     run(&as_agent(&server, "2m"), 0);
-    let server = ModelServer::replying([Reply::status(429), verdicts(&["polite"], "hello")]);
+    let server = ModelServer::replying([Reply::status(429), verdicts(&["c1"], "hello")]);
     run(&as_judge(&server, "2m"), 0);
 }
 
