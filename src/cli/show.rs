@@ -10,12 +10,14 @@ use crate::project::Project;
 use crate::report::advice::Commands;
 use crate::report::json::RunSummary;
 use crate::report::saved::{self, SavedResult, SavedSubject, Source};
-use crate::report::{Line, show};
+use crate::report::{Line, Tone, show};
 use crate::root::Root;
 use crate::store::{kept, runs};
 
 /// With more results than this to explain, transcripts are printed only for `--scenario`.
 const MOST_TRANSCRIPTS: usize = 3;
+/// More passes than this would bury the failures beside them, so they are only counted.
+const MOST_PASSES: usize = 12;
 
 /// Print a saved result: criteria, reasons, transcript and files. It runs nothing
 #[derive(clap::Args)]
@@ -72,7 +74,11 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         (listed, explained) = (Vec::new(), results.clone());
     }
     let in_full = args.scenario.is_some() || explained.len() <= MOST_TRANSCRIPTS;
-    ui.say_all(listed.iter().map(|result| show::heading(result)));
+    if listed.len() > MOST_PASSES && !explained.is_empty() {
+        ui.say(Line::headed(Tone::Good, "PASS").plain(format!("{} results", listed.len())));
+    } else {
+        ui.say_all(listed.iter().map(|result| show::heading(result)));
+    }
     for (index, result) in explained.iter().enumerate() {
         ui.say_all((index + listed.len() > 0).then(Line::default));
         ui.say(show::heading(result));

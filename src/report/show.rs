@@ -14,6 +14,9 @@ use crate::text;
 
 /// In bytes. A longer text loses its middle, and `--json` has it whole.
 const LONGEST_TEXT: usize = 8000;
+/// Past this many lines in all, tools' output is folded unless it is evidence.
+const MOST_UNFOLDED: usize = 300;
+const LINES_OF_A_FOLD: usize = 2;
 
 pub fn heading(result: &SavedResult) -> Line {
     let ScenarioReport { subject, id, agent, outcome, .. } = &result.scenario;
@@ -93,18 +96,37 @@ pub fn transcript(root: &Root, scenario: &ScenarioReport) -> Vec<Line> {
     let of_trial = format!("of trial {}", number.unwrap_or_default() + 1);
     let head = Line::headed(Tone::Strong, "Transcript").plain(of_trial);
     let mut lines = vec![Line::default(), head.and(Tone::Faint, format!(" ({path})"))];
-    for (number, entry) in (1..).zip(steps::entries(&transcript)) {
-        let head = Line::headed(Tone::Faint, &number.to_string());
-        lines.push(head.and(Tone::Strong, text::squeeze(&entry.heading)));
-        // A tool's output is set off from its input.
-        for (text, bar) in entry.texts.iter().zip(["| ", "> "]) {
-            let text = text::cut_middle(text.trim_end(), LONGEST_TEXT);
-            let quoted = |line| Line::from(INDENT).and(Tone::Faint, bar).plain(line);
-            lines.extend(text.lines().map(quoted));
-        }
+    let entries: Vec<_> = steps::entries(&transcript).collect();
+    let length: usize = entries.iter().flat_map(|it| &it.texts).map(|it| it.lines().count()).sum();
+    let evidence = scenario.criteria.iter().flat_map(|criterion| &criterion.evidence);
+    let cited: HashSet<_> = evidence.map(|found| found.step).collect();
+    for (number, entry) in (1..).zip(entries) {
+        lines.extend(step(number, &entry, length > MOST_UNFOLDED && !cited.contains(&number)));
+    }
+    if length > MOST_UNFOLDED {
+        lines.push(field("note", "It is long, so tools' output is folded. `--json` has it whole."));
     }
     let written = transcript.files.iter().filter(|file| file.text.is_some());
     lines.extend(files(root, &root.path(path), written.map(|file| file.path.as_str())));
+    lines
+}
+
+fn step(number: usize, entry: &steps::Entry, folds_output: bool) -> Vec<Line> {
+    let head = Line::headed(Tone::Faint, &number.to_string());
+    let mut lines = vec![head.and(Tone::Strong, text::squeeze(&entry.heading))];
+    // A tool's output is set off from its input.
+    for (text, (bar, folds)) in entry.texts.iter().zip([("| ", false), ("> ", folds_output)]) {
+        let quoted = |tone, line: &str| Line::from(INDENT).and(Tone::Faint, bar).and(tone, line);
+        let hidden = text.trim_end().lines().count().saturating_sub(LINES_OF_A_FOLD);
+        let text = text::cut_middle(text.trim_end(), LONGEST_TEXT);
+        let whole = text.lines().map(|line| quoted(Tone::Plain, line));
+        if folds && hidden > 1 {
+            lines.extend(whole.take(LINES_OF_A_FOLD));
+            lines.push(quoted(Tone::Faint, &format!("({hidden} more lines)")));
+        } else {
+            lines.extend(whole);
+        }
+    }
     lines
 }
 

@@ -1,8 +1,8 @@
 //! Looking at a result costs no agent run.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::project::{EXAM, EXAM_FILE, PARROT, Project, SKILL, SKILL_FILE};
+use crate::project::{EXAM, EXAM_FILE, PARROT, Project, SETTINGS, SKILL, SKILL_FILE};
 
 const SHOW: &str = "skillexam show .claude/skills/greet";
 
@@ -121,4 +121,29 @@ fn list_and_status_fold_subjects_with_no_exam_unless_asked() {
         let json = project.skillexam(&[command, "--json"]).json();
         assert_eq!(json["subjects"].as_array().unwrap().len(), 5);
     }
+}
+
+#[test]
+fn a_long_transcript_keeps_its_evidence_and_many_passes_are_only_counted() {
+    let project = Project::with_skill();
+    let settings = SETTINGS.replace("[run]", "format = \"jsonl\"\n[run]\nconfirm = 0");
+    let call = |command: &str| {
+        let output = "a line\n".repeat(200) + "the end of " + command;
+        json!({ "type": "tool", "role": "shell", "input": { "command": command }, "output": output })
+    };
+    let steps = [json!({ "type": "skill", "name": "greet" }), call("ls"), call("rm")];
+    project.write("skillexam.toml", settings);
+    project.write("steps.jsonl", steps.map(|step| format!("{step}\n")).concat());
+    project.agent(&format!("cat '{}'", project.path("steps.jsonl").display()));
+    let scenario = |id: &str, check: &str| {
+        let criterion = format!(r#"{check} = {{ role = "shell", input = "rm" }}"#);
+        EXAM.replace("greets", id).replace(r#"reply = { contains = "hello" }"#, &criterion)
+    };
+    let passes = (0..13).map(|number| scenario(&format!("s{number}"), "called"));
+    project.write(EXAM_FILE, passes.collect::<String>() + &scenario("keeps", "not_called"));
+    project.skillexam(&["run"]).exits(1);
+
+    let shown = project.skillexam(&["show"]).exits(0).says("PASS 13 results");
+    shown.says("(199 more lines)").says("the end of rm").never_says("the end of ls");
+    project.skillexam(&["show", "--json"]).says("the end of ls");
 }
