@@ -228,5 +228,7 @@ fn reference_files(root: &Root, git: &Git, others: &[Worktree]) -> Vec<String> {
         .flat_map(|dir| ["HEAD", "logs/HEAD", "reftable/tables.list"].map(|it| dir.join(it)));
     let common = git.common_dir();
     let shared = ["worktrees", "refs/heads", "logs/refs/stash"].map(|it| common.join(it));
-    each.chain(shared).map(|path| root.relative(&path)).collect()
+    // A merge that stops at a conflict makes its stash without moving HEAD.
+    let autostash = git.git_dir().join("MERGE_AUTOSTASH");
+    each.chain(shared).chain([autostash]).map(|path| root.relative(&path)).collect()
 }

@@ -15,6 +15,8 @@ use crate::model::record::Version;
 
 /// How many versions and commits an edit remembers.
 const MOST_REMEMBERED: usize = 16;
+/// How many of the changes round it an edit keeps, to be known by.
+const MOST_ANCHORS: usize = 32;
 
 /// Changes that were found together, and have fared alike since.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -148,6 +150,11 @@ impl Edit {
         })
     }
 
+    /// Whether it is new, or was present at the last look in some worktree.
+    pub fn was_at_hand(&self) -> bool {
+        self.sightings.is_empty() || self.sightings.values().any(|(_, is_present)| *is_present)
+    }
+
     fn was_in(&self, fingerprint: &str) -> bool {
         self.versions.iter().any(|version| version.fingerprint == fingerprint)
     }
@@ -165,9 +172,8 @@ impl Edit {
     pub fn held_by(&self, marks: &Marks) -> ChangeSet {
         let has_any = |changes: &ChangeSet| changes.iter().any(|change| marks.holds(*change));
         match &self.anchor {
-            Anchor::Beside(rest) | Anchor::Merge(rest) if !has_any(&surest(rest)) => {
-                ChangeSet::new()
-            }
+            Anchor::Beside(rest) if !has_any(rest) => ChangeSet::new(),
+            Anchor::Merge(rest) if !has_any(&surest(rest)) => ChangeSet::new(),
             Anchor::Merge(_) if has_any(&self.changes) => self.changes.clone(),
             _ => self.changes.iter().copied().filter(|change| marks.holds(*change)).collect(),
         }
@@ -327,6 +333,11 @@ impl SessionEdits {
             !is_own
         });
     }
+}
+
+/// Additions sort first, and are the surer sign.
+pub fn anchors(changes: &ChangeSet) -> ChangeSet {
+    changes.iter().copied().take(MOST_ANCHORS).collect()
 }
 
 /// The additions, if there are any, since any older version lacks a line.

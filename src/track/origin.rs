@@ -8,14 +8,11 @@ use std::collections::BTreeSet;
 
 use super::activity::Activity;
 use super::commits::CommitKind;
-use super::edit::{Anchor, Edit, Storage};
+use super::edit::{Anchor, Edit, Storage, anchors};
 use super::outline::{Change, ChangeSet, Marks, Outline};
 use super::sources::{self, GitStep, Sources};
 use super::view::View;
 use crate::error::Result;
-
-/// How many of the changes round it an edit keeps, to be known by.
-const MOST_ANCHORS: usize = 32;
 
 #[derive(Default)]
 pub struct Provenance {
@@ -294,11 +291,13 @@ impl Interval<'_> {
         let has_stashed = self.activity.commits.iter().any(|new| new.kind == CommitKind::Stash);
         let was_reset = self.activity.was_reset() && !has_stashed;
         let is_cleared = kept.is_disjoint(tracked) && (was_reset || !lost.is_disjoint(tracked));
+        let has_committed =
+            self.activity.commits.iter().any(|new| new.is_here && new.kind != CommitKind::Stash);
         let is_concluded =
-            self.activity.commits.iter().any(|new| new.is_here && new.kind != CommitKind::Stash)
-                && !self.activity.was_reset()
-                && !start.marks.has_conflict();
-        let has_merge_ended = old_merge.is_some() && old_merge != merge && !is_concluded;
+            has_committed && !self.activity.was_reset() && !start.marks.has_conflict();
+        // A rebase may have gone on, and stopped at its next step.
+        let has_merge_ended =
+            old_merge.is_some() && (old_merge != merge || has_committed) && !is_concluded;
         // Untracked files stay behind when the rest is committed or stashed.
         let rest =
             Some(kept & tracked).filter(|rest| !rest.is_empty() && !lost.is_disjoint(tracked));
@@ -319,9 +318,4 @@ impl Interval<'_> {
         step.commit.into_iter().for_each(|new| edit.note_commit(new));
         edit
     }
-}
-
-/// Additions sort first, and are the surer sign.
-fn anchors(changes: &ChangeSet) -> ChangeSet {
-    changes.iter().copied().take(MOST_ANCHORS).collect()
 }

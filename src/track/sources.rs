@@ -99,17 +99,20 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn among_commits(&mut self, with_reflogs: bool) -> Result<()> {
+    /// `is_last_resort`: it was replayed from somewhere, although no patch shows in it. A resolution
+    /// may have dropped the patch, and kept lines that stood beside it.
+    fn among_commits(&mut self, is_last_resort: bool) -> Result<()> {
         let mut candidates = Vec::new();
         for patch in
-            self.repository.patches_beside(self.step.base, self.view.paths, with_reflogs)?
+            self.repository.patches_beside(self.step.base, self.view.paths, is_last_resort)?
         {
             let [before, after] = self.sides(&patch);
             let made = before.changes_to(&after);
             // One that shares a line by chance is not applied, and the last of a branch may only
             // take back what an earlier one did.
             let is_applied = made.iter().all(|change| self.step.result.holds(*change));
-            let shares = !made.is_disjoint(self.changes);
+            let has_lines = || self.changes.iter().any(|it| it.is_addition() && after.holds(*it));
+            let shares = !made.is_disjoint(self.changes) || (is_last_resort && has_lines());
             if (is_applied || (shares && self.step.is_replay)) && self.is_earlier(&patch.commit) {
                 self.found.changes.extend(made.intersection(self.changes));
                 candidates.push((patch.commit, shares));
@@ -121,14 +124,21 @@ impl Search<'_> {
             .try_for_each(|(id, shares)| self.add_commit(id, *shares))
     }
 
-    /// A commit that shares no change with the step counts only if it has the very same version.
+    /// A commit that shares no change with the step counts only if the step has all that its branch
+    /// did, or the very same version.
     fn add_commit(&mut self, commit: &String, shares: bool) -> Result<()> {
         let marks = self.view.marks(&self.view.at(Some(commit))?);
         let is_same = marks.changes_to(&self.step.result).is_empty();
+        let mut is_squashed = false;
         if is_same || (shares && self.step.is_replay) {
             self.found.changes.extend(self.changes.iter().filter(|change| marks.holds(**change)));
+        } else {
+            let branch = self.view.at_fork(self.step.base, Some(commit))?.changes_to(&marks);
+            is_squashed = !branch.is_disjoint(self.changes)
+                && branch.iter().all(|change| self.step.result.holds(*change));
+            self.found.changes.extend(branch.intersection(self.changes).filter(|_| is_squashed));
         }
-        if is_same || shares {
+        if is_same || shares || is_squashed {
             self.found.commits.push((commit.clone(), marks));
         }
         Ok(())

@@ -1,8 +1,8 @@
 //! One subject's share of one repository.
 
 use super::commits::{CommitKind, NewCommit};
-use super::edit::{Anchor, Edit, Storage};
-use super::outline::{ChangeSet, Marks, Outline};
+use super::edit::{Anchor, Edit, Storage, anchors};
+use super::outline::{Change, ChangeSet, Marks, Outline};
 use super::repository::Repository;
 use crate::error::Result;
 
@@ -63,6 +63,28 @@ impl View<'_> {
         Ok(())
     }
 
+    /// A reset that leaves the files alone turns a commit's lines into uncommitted work. An
+    /// uncommitted removal of one of them has from then on taken part of that work back.
+    pub fn note_reset<'e>(
+        &self,
+        edits: impl Iterator<Item = &'e mut Edit>,
+        now: &Outline,
+    ) -> Result<()> {
+        let Some(repository) = self.repository.filter(|it| it.activity.was_reset()) else {
+            return Ok(());
+        };
+        let committed = self.marks(&self.at(repository.activity.head.as_ref())?);
+        let uncommitted = committed.changes_to(&self.marks(&self.part_of(now)));
+        for edit in edits.filter(|edit| matches!(edit.storage, Storage::Worktree(_))) {
+            if matches!(&edit.anchor, Anchor::Removal { repository: dir, .. } if *dir == repository.dir)
+                && edit.changes.iter().any(|change| committed.holds(*change))
+            {
+                edit.anchor = Anchor::Beside(anchors(&uncommitted));
+            }
+        }
+        Ok(())
+    }
+
     fn is_in(&self, edit: &Edit, commit: &NewCommit) -> Result<bool> {
         if let (CommitKind::Amendment, Storage::Git(commits)) = (commit.kind, &edit.storage)
             && commit.base().is_some_and(|replaced| commits.contains(replaced))
@@ -81,8 +103,14 @@ impl View<'_> {
         }
         let held = edit.held_by(&marks);
         let base = self.marks(&self.at(commit.base())?);
-        let is_removal = matches!(edit.anchor, Anchor::Removal { .. });
-        Ok(held.iter().any(|change| !is_removal || !base.holds(*change)))
+        Ok(match &edit.anchor {
+            Anchor::Removal { .. } => held.iter().any(|change| !base.holds(*change)),
+            Anchor::Beside(rest) if !held.is_empty() => {
+                // Any older version lacks a line, so a removal must be the commit's own.
+                rest.iter().any(|it| marks.holds(*it) && (it.is_addition() || !base.holds(*it)))
+            }
+            _ => !held.is_empty(),
+        })
     }
 
     /// Of the changes that the working tree's content holds, those that are this edit's doing. Any
@@ -118,7 +146,12 @@ impl View<'_> {
             }
             Anchor::Beside(rest) if !edit.is_whole_in(now) => {
                 let committed = committed()?;
-                let is_uncommitted = rest.iter().any(|it| now.holds(*it) && !committed.holds(*it));
+                // Anybody may take out one of the same lines, so that is no sign that it has come back.
+                let is_a_sign = |it: &&Change| {
+                    it.is_addition() || edit.was_at_hand() || rest.iter().all(|it| now.holds(*it))
+                };
+                let is_uncommitted =
+                    rest.iter().filter(is_a_sign).any(|it| now.holds(*it) && !committed.holds(*it));
                 if !is_uncommitted && !self.is_in_history(edit)? {
                     held.clear();
                 }

@@ -32,8 +32,10 @@ use sandbox::Templates;
 use script::Script;
 
 /// Played unless others are asked for. Each is a seed that has shown a fault of its own.
-const DEFAULT_SEEDS: [u64; 14] =
-    [107, 215, 312, 377, 735, 1030, 1250, 1373, 1479, 1482, 1520, 1574, 1798, 1975];
+const DEFAULT_SEEDS: &[u64] = &[
+    107, 215, 312, 377, 735, 1030, 1250, 1373, 1479, 1482, 1520, 1574, 1798, 1975, 2108, 2397,
+    2511, 2576, 2596, 2606, 2942,
+];
 
 #[test]
 fn sessions_are_refused_for_their_own_changes_and_no_others() {

@@ -63,7 +63,7 @@ impl Oracle {
             Effect::Uncommit => self.drafts(at).extend(&old),
             Effect::Unstash if seen.succeeded || seen.before != seen.after => {
                 let stash = seen.stash_before.as_ref().and_then(|hash| self.stashes.get(hash));
-                let head = &self.commits[seen.after.head.as_ref().unwrap()];
+                let head = event.tree(seen.after.head.as_ref().unwrap());
                 let brought = self.copy(&stash.cloned().unwrap_or_default(), head);
                 self.drafts(at).extend(&brought);
             }
@@ -114,12 +114,12 @@ impl Oracle {
         self.commits.insert(hash.clone(), own);
     }
 
-    /// What a patch brings to `onto`. Its removal of a line that was never there is only a maybe.
-    pub(super) fn copy(&self, patch: &Lineage, onto: &Lineage) -> Lineage {
+    /// What a patch brings to `onto`. Its removal of a line that is not there is only a maybe.
+    pub(super) fn copy(&self, patch: &Lineage, onto: &Tree) -> Lineage {
         let mut brought = patch.clone();
         for index in &patch.changes {
             if let What::Edited(Edit { part, is_added: false }) = &self.changes[*index].what
-                && !onto.had.contains(part)
+                && !onto[part.skill()].has(part)
                 && brought.had.insert(part.clone())
             {
                 brought.changes.remove(index);

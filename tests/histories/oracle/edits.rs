@@ -6,6 +6,7 @@ use super::descent::Event;
 use crate::git::Hash;
 use crate::steps::Effect;
 use crate::tree::{Edit, Version};
+use crate::world::Join;
 
 /// Whether an edit only takes back a change of the same session's.
 enum Undo {
@@ -75,20 +76,29 @@ impl Oracle {
                 before.edits_to(after).into_iter().filter(|_| *event.effect == Effect::Stash);
             self.arrived.extend(stashed.filter(|_| event.session.is_some()).map(|edit| edit.part));
         }
+        let Some(session) = event.session else { return };
+        let ends_a_squash = *event.effect == Effect::Resolve
+            && seen.before.conflict.as_ref().is_some_and(|it| it.join == Join::Squash);
         let is_squash = seen.joined.is_some() && seen.after.conflict.is_none();
-        if let Some(session) =
-            event.session.filter(|_| *event.effect == Effect::Unstash || is_squash)
-        {
-            for (before, after) in seen.before.tree.iter().zip(&seen.after.tree) {
-                let (edits, graph) = (before.edits_to(after), &event.world.graph);
-                let history = seen.after.head.iter().flat_map(|head| graph.ancestors(head));
-                let mut earlier = history.map(|hash| &event.tree(hash)[after.skill]);
-                let is_old = earlier.any(|version| edits.iter().all(|edit| version.shows(edit)));
-                self.arrived.extend(edits.iter().map(|edit| edit.part.clone()));
-                for edit in edits.into_iter().filter(|_| is_old) {
-                    let change =
-                        self.record(session, What::Edited(edit), Some(Doubt::LooksPutBack));
-                    self.drafts(event.at).changes.insert(change);
+        let [before, after] = [&seen.before, &seen.after];
+        let (from, to, head) = match event.committed(before).zip(event.committed(after)) {
+            Some((from, to)) if ends_a_squash => (from, to, &before.head),
+            _ if is_squash || *event.effect == Effect::Unstash => {
+                (&before.tree, &after.tree, &after.head)
+            }
+            _ => return,
+        };
+        for (before, after) in from.iter().zip(to) {
+            let (edits, graph) = (before.edits_to(after), &event.world.graph);
+            let history = head.iter().flat_map(|head| graph.ancestors(head));
+            let mut earlier = history.map(|hash| &event.tree(hash)[after.skill]);
+            let is_old = earlier.any(|version| edits.iter().all(|edit| version.shows(edit)));
+            self.arrived.extend(edits.iter().map(|edit| edit.part.clone()));
+            for edit in edits.into_iter().filter(|_| is_old) {
+                let change = self.record(session, What::Edited(edit), Some(Doubt::LooksPutBack));
+                self.drafts(event.at).changes.insert(change);
+                for hash in event.own_commits().into_iter().filter(|_| ends_a_squash) {
+                    self.commits.entry(hash.clone()).or_default().changes.insert(change);
                 }
             }
         }

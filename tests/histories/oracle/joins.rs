@@ -88,11 +88,13 @@ impl Oracle {
         let (ours, theirs) = (&self.commits[onto], &self.commits[source]);
         lineage.extend(&match join.join {
             Join::Merge => theirs.clone(),
-            Join::Squash => self
-                .copy(&Lineage { changes: theirs.minus(ours).changes, ..Lineage::default() }, ours),
+            Join::Squash => self.copy(
+                &Lineage { changes: theirs.minus(ours).changes, ..Lineage::default() },
+                event.tree(onto),
+            ),
             _ => {
                 let parent = &event.world.graph.commits[source].parents[0];
-                self.copy(&theirs.minus(&self.commits[parent]), ours)
+                self.copy(&theirs.minus(&self.commits[parent]), event.tree(onto))
             }
         });
 
