@@ -145,6 +145,8 @@ pub struct RunConfig {
     /// How many model requests an agent gets for one user turn.
     pub max_turns: u32,
     pub sandbox: SandboxMode,
+    /// After a pass, have the judge name the edited instructions that no criterion claims.
+    pub coverage: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -231,6 +233,7 @@ impl Default for RunConfig {
             timeout: Span(Duration::from_mins(5)),
             max_turns: 30,
             sandbox: SandboxMode::Auto,
+            coverage: false,
         }
     }
 }

@@ -13,6 +13,7 @@ mod lint;
 mod loading;
 mod report;
 
+mod coverage;
 mod gate;
 
 mod project;

@@ -115,6 +115,12 @@ impl Past {
         self.fetch(folders.iter().filter_map(plugin).map(|it| it.evals(&self.root)).collect())
     }
 
+    /// A subject's own text as it was then, if it was there.
+    pub fn without_exams(&self, subject: &Subject) -> Result<Option<Snapshot>> {
+        let bare = Subject { exams: Vec::new(), ..subject.clone() };
+        self.tree.contains_key(&subject.main).then(|| self.snapshot(&bare)).transpose()
+    }
+
     pub fn snapshot(&self, subject: &Subject) -> Result<Snapshot> {
         self.fetch(subject.exams.iter().map(|exam| exam.path.clone()).collect())?;
         self.fetch(paths_of(&self.root, subject))?;

@@ -5,6 +5,7 @@ mod audit;
 mod calibrate;
 mod completions;
 mod context;
+mod coverage;
 mod demo;
 mod doctor;
 mod exam_file;
@@ -81,6 +82,7 @@ enum Command {
     Mark(mark::Args),
     Run(run::Args),
     Show(show::Args),
+    Coverage(coverage::Args),
     Rejudge(rejudge::Args),
     Calibrate(calibrate::Args),
     Report(report::Args),
@@ -166,6 +168,7 @@ fn dispatch(command: Command, context: &Context) -> Result<Exit> {
         Command::Mark(args) => mark::run(&args, context),
         Command::Run(args) => run::run(&args, context),
         Command::Show(args) => show::run(&args, context),
+        Command::Coverage(args) => coverage::run(&args, context),
         Command::Status(args) => status::run(&args, context),
         Command::Gate(args) => gate::run(&args, context),
         Command::Waive(args) => waive::run(&args, context),

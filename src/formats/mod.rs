@@ -4,6 +4,7 @@ mod evals;
 mod find;
 pub mod frontmatter;
 pub mod ids;
+pub mod instructions;
 mod limits;
 mod mcp;
 pub mod mentions;

@@ -20,6 +20,9 @@ const TEMPLATE: &str = r#"# Settings for skillexam. Every key is optional.
 # [judge]
 # model = "opus"        # by default the agent's own CLI judges, so no API key is needed
 
+[run]
+coverage = true         # after a pass, the judge names edited instructions that no criterion claims
+
 # [gate]
 # require = "pass"      # by default a red result opens the gate, and is recorded
 "#;

@@ -40,7 +40,8 @@ pub struct Judge {
     /// All trials together have no more requests going than `jobs` allows.
     seats: Semaphore,
     votes: u32,
-    max_input: usize,
+    /// How many bytes of material one request may have.
+    pub max_input: usize,
     timeout: Duration,
 }
 

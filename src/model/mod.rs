@@ -1,5 +1,6 @@
 //! The types that every layer shares. Those that are stored carry a schema number.
 
+pub mod coverage;
 pub mod event;
 pub mod exam;
 pub mod key;

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use crate::model::coverage::InstructionReport;
 use crate::model::event::{
     Comparison, Estimate, Event, ExamReport, RunEnd, RunStart, ScenarioReport, SkippedScenario,
 };
@@ -30,6 +31,9 @@ pub struct RunSummary {
     /// The exams that could not be read, and so were left out.
     pub broken: Vec<String>,
     pub skipped: Vec<SkippedScenario>,
+    /// With `[run] coverage`, the edited instructions that no criterion claims.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unclaimed: Vec<InstructionReport>,
     /// The report files that were written.
     pub reports: Vec<String>,
     /// By subject and agent, until their exam is finished.

@@ -34,6 +34,7 @@ pub fn page(run: &RunSummary) -> String {
     page += &within(REASONS_LIMIT, "explanation", troubled.map(|result| reasons(result)));
     let exams = groups.iter().flat_map(|group| &group.exams);
     page += &within(FINDINGS_LIMIT, "finding", exams.flat_map(|it| findings(it, agents.len() > 1)));
+    page += &super::coverage::markdown::unclaimed(&run.unclaimed);
     let judge = run.judge.as_ref().map(|judge| format!(" Judge: {}.", brief(judge)));
     let spent = markdown_text(&terminal::spending(run.usage));
     let took = format!("Took {:.1} s {spent}", run.seconds);

@@ -3,6 +3,7 @@
 pub mod advice;
 pub mod audit;
 mod comparison;
+pub mod coverage;
 pub mod folded;
 pub mod html;
 pub mod json;

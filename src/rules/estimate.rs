@@ -171,6 +171,18 @@ fn mean<'r>(trials: impl Iterator<Item = &'r TrialRecord>) -> [Option<f64>; 2] {
 }
 
 impl Work {
+    /// So many trials like the usual one of these, one after another.
+    pub fn in_turn(self, trials: usize) -> Self {
+        let scale = trials as f64 / self.agent_runs.max(1) as f64;
+        Self {
+            agent_runs: trials * usize::from(self.agent_runs > 0),
+            judge_requests: (self.judge_requests as f64 * scale).round() as usize,
+            cost_usd: self.cost_usd.map(|cost| cost * scale),
+            seconds: self.seconds.map(|seconds| seconds * scale),
+            jobs: 1,
+        }
+    }
+
     pub fn estimate(self) -> Estimate {
         let Self { agent_runs, judge_requests, cost_usd, seconds, jobs } = self;
         let rounds = agent_runs.div_ceil(jobs.max(1)) as f64;

@@ -1,7 +1,7 @@
 //! What all the trials at one content add up to.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use jiff::Timestamp;
@@ -197,6 +197,12 @@ impl History {
     /// Those that have a valid trial of a scenario.
     pub fn agents(&self, demand: &Demand) -> HashSet<&str> {
         self.samples_for(demand).into_iter().map(|sample| sample.agent.as_str()).collect()
+    }
+
+    /// The models that an agent has played a scenario with, where it named them.
+    pub fn models(&self, demand: &Demand, agent: &str) -> BTreeSet<&str> {
+        let own = self.samples_for(demand).into_iter().filter(|sample| sample.agent == agent);
+        own.filter_map(|sample| sample.model.as_deref()).collect()
     }
 
     /// The standing of a scenario with one agent, or with any. The worst outcome wins.

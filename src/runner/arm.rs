@@ -86,6 +86,11 @@ impl KeptTrials {
         Ok(trials)
     }
 
+    /// From here on the arm has only `self.trials`, and what is added.
+    pub(super) fn save(&self, root: &Root) -> Result<()> {
+        arms::write(root, &self.key, &self.trials)
+    }
+
     /// One that leaves a criterion open is not kept, so that the next run tries again.
     pub(super) fn add(&self, root: &Root, trial: &TrialReport) -> Result<()> {
         let is_open = trial.outcome == Outcome::Invalid

@@ -8,7 +8,7 @@ use futures_util::stream::FuturesUnordered;
 
 use super::results::{ExamResults, Purpose};
 use super::trial::{Trial, TrialResult};
-use super::{Options, RunContext, RunPlan, arm};
+use super::{Options, REPORTS_NO_COST, RunContext, RunPlan, arm, over_budget};
 use crate::error::Result;
 use crate::model::event::{Event, ExamReport, RunEnd, TrialReport};
 use crate::model::record::{Cause, Outcome};
@@ -280,20 +280,14 @@ impl<'a> Dispatcher<'a> {
                 "the judge is the same model as the agent ({model}), and may favour its own work; set another in [judge] `model`"
             ));
         }
-        let Some(limit) = self.options.max_cost else { return };
-        match self.usage.cost_usd {
-            Some(spent) if spent >= limit && self.stopped.is_none() => {
-                self.stopped = Some((
-                    Cause::NotRun,
-                    format!("${spent:.4} was spent, and --max-cost is ${limit}"),
-                ));
-            }
-            None if report.outcome != Outcome::Invalid => {
-                self.warn_once(
-                    "this agent reports no cost, so --max-cost cannot stop it".to_owned(),
-                );
-            }
-            _ => {}
+        let Options { max_cost, .. } = *self.options;
+        if let Some(why) = over_budget(self.usage, max_cost) {
+            self.stopped.get_or_insert((Cause::NotRun, why));
+        } else if max_cost.is_some()
+            && self.usage.cost_usd.is_none()
+            && report.outcome != Outcome::Invalid
+        {
+            self.warn_once(REPORTS_NO_COST.to_owned());
         }
     }
 

@@ -32,6 +32,8 @@ pub struct TrialGrader<'a> {
 /// What is graded.
 pub struct Submission<'a> {
     pub snapshot: &'a Snapshot,
+    /// Of the version of the subject that was played.
+    pub main_text: &'a str,
     pub case: &'a Case,
     /// With its secrets masked.
     pub transcript: &'a Transcript,
@@ -47,8 +49,8 @@ impl TrialGrader<'_> {
         checked: Vec<Option<Checked>>,
         played: &mut TrialResult,
     ) -> Result<Outcome, Obstacle> {
-        let Submission { snapshot, transcript, .. } = submission;
-        played.report.unloaded = !validity::was_loaded(snapshot, transcript);
+        let Submission { snapshot, main_text, transcript, .. } = submission;
+        played.report.unloaded = !validity::was_loaded(snapshot, main_text, transcript);
         played.report.picked_instead =
             validity::rival(transcript).filter(|_| played.report.unloaded);
         let obstacle = checked.iter().flatten().find_map(|checked| checked.as_ref().err().cloned());
@@ -71,7 +73,7 @@ impl TrialGrader<'_> {
     /// Whether the agent chose rightly, where the choice was left to it.
     fn choice(
         &self,
-        Submission { snapshot, case, transcript, .. }: &Submission,
+        Submission { snapshot, main_text, case, transcript, .. }: &Submission,
     ) -> Option<CriterionReport> {
         let (wanted, text) = match case.scenario.invoke {
             _ if transcript.staged.is_empty() => return None,
@@ -79,7 +81,7 @@ impl TrialGrader<'_> {
             Invoke::Auto => (true, "The agent picks the subject by itself."),
             Invoke::Never => (false, "The agent leaves the subject alone."),
         };
-        let picked = validity::was_loaded(snapshot, transcript);
+        let picked = validity::was_loaded(snapshot, main_text, transcript);
         let reason = match validity::rival(transcript) {
             _ if picked => "it picked it".to_owned(),
             Some(rival) => format!("it did not pick it, and picked `{rival}` instead"),

@@ -8,6 +8,7 @@ mod grading;
 mod limits;
 mod mcp;
 pub mod mock;
+mod mutants;
 mod plan;
 pub mod probe;
 pub mod rejudge;
@@ -28,8 +29,8 @@ use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
 pub use self::mcp::is_in_agent_args;
-use self::plan::PlannedSubject;
-pub use self::plan::RunPlan;
+pub use self::mutants::{MutantRunner, MutantTrial, ProofOptions};
+pub use self::plan::{OtherVersion, PlannedCase, PlannedExam, PlannedSubject, RunPlan};
 pub use self::selection::{Selected, Selection};
 pub use self::shard::Shard;
 pub use self::trial::UngradedTrials;
@@ -39,6 +40,7 @@ use crate::config::{Config, SandboxMode};
 use crate::error::{Error, Result};
 use crate::judge::Judge;
 use crate::model::event::{self, Event, RunEnd, RunStart};
+use crate::model::transcript::Usage;
 use crate::process::Env;
 use crate::process::sandbox::Sandbox;
 use crate::project::Project;
@@ -49,6 +51,7 @@ use crate::subject::{Snapshot, Subject, Surroundings};
 
 /// Each hidden path is a mount, so in a larger project a trial hides only its own subject's exams.
 const MOST_HIDDEN: usize = 100;
+const REPORTS_NO_COST: &str = "this agent reports no cost, so --max-cost cannot stop it";
 
 #[derive(Debug)]
 pub struct Options {
@@ -78,7 +81,6 @@ struct RunContext<'a> {
     cancel: CancellationToken,
 }
 
-/// Everything that can be refused is refused before the first trial starts.
 pub async fn run(
     project: &Project,
     env: &Env,
@@ -86,49 +88,10 @@ pub async fn run(
     options: &Options,
     listener: &mut dyn FnMut(&Event),
 ) -> Result<RunEnd> {
-    let (root, config) = (&project.root, &project.config);
-    let busy = || plan.exams.iter().filter(|exam| exam.to_play().next().is_some());
-    let names: BTreeSet<_> = busy().map(|exam| &exam.agent).collect();
-    let build = |name: &String| Ok((name.clone(), agent::build(name, config, root, env)?));
-    let agents = names.into_iter().map(build).collect::<Result<BTreeMap<_, _>>>()?;
-    let judge =
-        plan.needs_judge().then(|| Judge::beside(agents.keys(), config, env)).transpose()?;
-    let (sandbox, mut warnings) = sandbox_for(&agents, config.run.sandbox, env)?;
-    warnings.extend(plan.warnings.iter().cloned());
-    warnings.extend(triggers::warnings(plan, &agents));
-    let user = plan.needs_user().then(|| user_model(agents.keys(), config, env)).transpose()?;
-    let judges = judge.iter().chain(&user).map(|judge| &judge.name);
-    let billing = probe::billing(agents.keys().chain(judges), env).await;
-    warnings.extend(billing.as_ref().map(Error::one_line));
-    let mut surroundings = BTreeMap::from([(None, Ok(Surroundings::default()))]);
-    for snapshot in busy().map(|exam| &exam.candidate.snapshot) {
-        let read = || project.surroundings(snapshot);
-        let around = surroundings.entry(Surroundings::key(snapshot)).or_insert_with(read);
-        let left_out = around.iter().flat_map(|it| &it.warnings).chain(&snapshot.named.warnings);
-        for warning in left_out {
-            if !warnings.contains(warning) {
-                warnings.push(warning.clone());
-            }
-        }
-        // They are read now, with the copies, so that a receipt tells of what was staged.
-        snapshot.cases.iter().for_each(|case| _ = case.demand.todays_siblings());
-    }
-    let run = RunContext {
-        user,
-        surroundings,
-        project,
-        root,
-        config,
-        env,
-        redactor: redactor(config, env),
-        hidden: sandbox.as_ref().map(|_| hidden_from_all(project)).unwrap_or_default(),
-        folder: RunFolder::create(root, options.started)?,
-        cancel: CancellationToken::new(),
-        agents,
-        judge,
-        sandbox,
-    };
-    let subjects: BTreeSet<_> = busy().map(|exam| exam.subject().to_owned()).collect();
+    let root = &project.root;
+    let folder = || RunFolder::create(root, options.started);
+    let (run, warnings) = RunContext::open(project, env, plan, folder).await?;
+    let subjects: BTreeSet<_> = plan.busy().map(|exam| exam.subject().to_owned()).collect();
     let _running = Running::announce(root, &run.folder.id, &subjects)?;
     runs::update_unfinished(root, |unfinished| unfinished.extend(subjects))?;
 
@@ -155,6 +118,12 @@ pub async fn run(
     }));
     warnings.into_iter().for_each(|message| emit(Event::Warning { message }));
     dispatch::run(&run, plan, options, &mut emit).await
+}
+
+/// Why no more may be spent.
+pub fn over_budget(usage: Usage, max_cost: Option<f64>) -> Option<String> {
+    let (spent, limit) = usage.cost_usd.zip(max_cost)?;
+    (spent >= limit).then(|| format!("${spent:.4} was spent, and --max-cost is ${limit}"))
 }
 
 fn user_model<'a>(
@@ -235,6 +204,58 @@ fn hidden_from_all(project: &Project) -> Vec<PathBuf> {
 }
 
 impl<'a> RunContext<'a> {
+    /// With the warnings to give. All that can be refused is refused here, before any trial starts.
+    async fn open(
+        project: &'a Project,
+        env: &'a Env,
+        plan: &'a RunPlan,
+        folder: impl FnOnce() -> Result<RunFolder>,
+    ) -> Result<(Self, Vec<String>)> {
+        let (root, config) = (&project.root, &project.config);
+        let names: BTreeSet<_> = plan.busy().map(|exam| &exam.agent).collect();
+        let build = |name: &String| Ok((name.clone(), agent::build(name, config, root, env)?));
+        let agents = names.into_iter().map(build).collect::<Result<BTreeMap<_, _>>>()?;
+        let judge =
+            plan.needs_judge().then(|| Judge::beside(agents.keys(), config, env)).transpose()?;
+        let (sandbox, mut warnings) = sandbox_for(&agents, config.run.sandbox, env)?;
+        warnings.extend(plan.warnings.iter().cloned());
+        warnings.extend(triggers::warnings(plan, &agents));
+        let user = plan.needs_user().then(|| user_model(agents.keys(), config, env)).transpose()?;
+        let judges = judge.iter().chain(&user).map(|judge| &judge.name);
+        let billing = probe::billing(agents.keys().chain(judges), env).await;
+        warnings.extend(billing.as_ref().map(Error::one_line));
+        let mut surroundings = BTreeMap::from([(None, Ok(Surroundings::default()))]);
+        for snapshot in plan.busy().map(|exam| &exam.candidate.snapshot) {
+            let read = || project.surroundings(snapshot);
+            let around = surroundings.entry(Surroundings::key(snapshot)).or_insert_with(read);
+            let left_out =
+                around.iter().flat_map(|it| &it.warnings).chain(&snapshot.named.warnings);
+            for warning in left_out {
+                if !warnings.contains(warning) {
+                    warnings.push(warning.clone());
+                }
+            }
+            // They are read now, with the copies, so that a receipt tells of what was staged.
+            snapshot.cases.iter().for_each(|case| _ = case.demand.todays_siblings());
+        }
+        let run = Self {
+            user,
+            surroundings,
+            project,
+            root,
+            config,
+            env,
+            redactor: redactor(config, env),
+            hidden: sandbox.as_ref().map(|_| hidden_from_all(project)).unwrap_or_default(),
+            folder: folder()?,
+            cancel: CancellationToken::new(),
+            agents,
+            judge,
+            sandbox,
+        };
+        Ok((run, warnings))
+    }
+
     fn around(&self, snapshot: &'a Snapshot) -> Result<&Surroundings> {
         // An exam with nothing to play had none read.
         let around = self.surroundings.get(&Surroundings::key(snapshot));

@@ -22,7 +22,13 @@ use crate::subject::{Case, Files, Named, Snapshot, plugin};
 /// What the subject is compared with.
 pub enum Baseline {
     Nothing,
-    Old(Box<Snapshot>),
+    Other(OtherVersion),
+}
+
+/// The subject as a commit has it, or a mutant.
+pub struct OtherVersion {
+    pub files: Files,
+    pub named: Named,
 }
 
 /// The subject that one arm of a run plays with.
@@ -36,8 +42,14 @@ impl Baseline {
     pub fn version(&self) -> Option<SubjectVersion<'_>> {
         match self {
             Self::Nothing => None,
-            Self::Old(old) => Some(SubjectVersion::of(old)),
+            Self::Other(OtherVersion { files, named }) => Some(SubjectVersion { files, named }),
         }
+    }
+}
+
+impl OtherVersion {
+    pub fn of(snapshot: &Snapshot) -> Self {
+        Self { files: snapshot.files.clone(), named: snapshot.named.clone() }
     }
 }
 
@@ -178,13 +190,18 @@ impl RunPlan {
     }
 
     /// Once nothing more is added or taken out.
-    pub(super) fn price(&mut self, estimator: &Estimator, ledger: &Ledger) {
+    pub fn price(&mut self, estimator: &Estimator, ledger: &Ledger) {
         let work_of = |exam: &PlannedExam| {
             let trials = exam.agent_runs().map(|(case, runs)| (&case.demand, runs));
             let demands = exam.candidate.snapshot.cases.iter().map(|case| &case.demand);
             estimator.work(trials, demands, ledger.of(exam.subject()), &exam.agent)
         };
         self.work = self.exams.iter().map(work_of).sum();
+    }
+
+    /// The exams that have something to play.
+    pub fn busy(&self) -> impl Iterator<Item = &PlannedExam> {
+        self.exams.iter().filter(|exam| exam.to_play().next().is_some())
     }
 
     pub fn scenarios(&self) -> usize {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 use super::grading::INVOKE_CRITERION;
-use super::plan::{Baseline, PlannedExam, RunPlan, SubjectVersion};
+use super::plan::{PlannedExam, RunPlan, SubjectVersion};
 use crate::model::event::{
     Comparison, CriterionShift, ScenarioReport, Shift, TrialReport, Triggers,
 };
@@ -295,7 +295,7 @@ impl<'a> ExamResults<'a> {
         for (slot, row) in self.rows.iter().enumerate() {
             let scenario = &self.exam.case(slot).scenario;
             baseline_trials.insert(scenario.id.to_string(), row.baseline_reports.clone());
-            let chooses = scenario.invoke.is_trigger() && matches!(baseline, Baseline::Old(_));
+            let chooses = scenario.invoke.is_trigger() && baseline.version().is_some();
             let ids = chooses
                 .then(|| INVOKE_CRITERION.to_owned())
                 .into_iter()
@@ -319,7 +319,9 @@ impl<'a> ExamResults<'a> {
             subject: self.exam.subject().to_owned(),
             agent: self.exam.agent.clone(),
             against: against.clone(),
-            subject_changed: !matches!(baseline, Baseline::Old(old) if SubjectVersion::of(old).is_the_same_as(SubjectVersion::of(&self.exam.candidate.snapshot))),
+            subject_changed: !baseline.version().is_some_and(|old| {
+                old.is_the_same_as(SubjectVersion::of(&self.exam.candidate.snapshot))
+            }),
             covered: (differs || !any(&[Shift::Unknown])).then_some(differs),
             criteria,
             baseline_trials,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::Shard;
-use super::plan::{Baseline, PlannedSubject, RunPlan};
+use super::plan::{Baseline, OtherVersion, PlannedSubject, RunPlan};
 use crate::agent;
 use crate::error::{Error, Result};
 use crate::judge::Judge;
@@ -168,10 +168,8 @@ impl Selection<'_> {
 
 /// A subject that did not exist yet is compared with nothing.
 fn baseline(old: Option<&Past>, subject: &Subject) -> Result<Baseline> {
-    let Some(old) = old.filter(|old| old.tree.contains_key(&subject.main)) else {
-        return Ok(Baseline::Nothing);
-    };
-    Ok(Baseline::Old(Box::new(old.snapshot(&Subject { exams: Vec::new(), ..subject.clone() })?)))
+    let old = old.map(|old| old.without_exams(subject)).transpose()?.flatten();
+    Ok(old.map_or(Baseline::Nothing, |old| Baseline::Other(OtherVersion::of(&old))))
 }
 
 /// The scenario ids and tags that the chosen exams have, to catch a misspelt one.

@@ -11,7 +11,12 @@ use crate::text;
 /// Shorter lines of an exam, such as `[[scenario]]`, are in every exam.
 const DISTINCTIVE: usize = 16;
 
-pub fn check(snapshot: &Snapshot, case: &Case, transcript: &Transcript) -> Result<(), Obstacle> {
+pub fn check(
+    snapshot: &Snapshot,
+    main_text: &str,
+    case: &Case,
+    transcript: &Transcript,
+) -> Result<(), Obstacle> {
     let invalid = |cause, why: &str| Err((cause, why.to_owned()));
     match &transcript.ending {
         Ending::Error(fault) => return invalid(Cause::AgentError, &fault.message),
@@ -26,7 +31,7 @@ pub fn check(snapshot: &Snapshot, case: &Case, transcript: &Transcript) -> Resul
     let always_loaded = transcript.replies_only || snapshot.subject.kind == Kind::Rule;
     match case.scenario.invoke {
         _ if transcript.staged.is_empty() => Ok(()),
-        Invoke::Named if !was_loaded(snapshot, transcript) => invalid(
+        Invoke::Named if !was_loaded(snapshot, main_text, transcript) => invalid(
             Cause::SubjectNotLoaded,
             &format!("`{}` never came into play", snapshot.subject.name),
         ),
@@ -100,15 +105,15 @@ pub fn ran_out(case: &Case, transcript: &Transcript) -> bool {
     transcript.ending == Ending::OutOfTurns && !case.scenario.only_asks_for_the_pick()
 }
 
-pub fn was_loaded(snapshot: &Snapshot, transcript: &Transcript) -> bool {
+/// `main_text` is that of the version which was staged.
+pub fn was_loaded(snapshot: &Snapshot, main_text: &str, transcript: &Transcript) -> bool {
     let Subject { kind, path, name, .. } = &snapshot.subject;
     if *kind == Kind::Plugin {
         let is_it = |step: &Step| matches!(step, Step::Skill { name: loaded } if loaded == name);
         return !transcript.others_loaded.is_empty() || transcript.steps.get(1).is_some_and(is_it);
     }
     let plugin = snapshot.plugin.as_ref().map(|plugin| plugin.name.as_str());
-    let subject =
-        Loadable::new(*kind, path, name, &transcript.staged, &snapshot.main_text(), plugin);
+    let subject = Loadable::new(*kind, path, name, &transcript.staged, main_text, plugin);
     subject.loaded_at(transcript).is_some()
 }
 

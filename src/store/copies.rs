@@ -13,6 +13,7 @@ use crate::subject::{Kind, Snapshot};
 use crate::text::{self, MIB};
 
 const COPIES: &str = "copies";
+const STAND_IN: &str = "[large or not text; digest";
 const FILE_LIMIT: usize = 256 * 1024;
 const SUBJECT_LIMIT: usize = 4 * MIB as usize;
 
@@ -61,6 +62,10 @@ pub fn texts(root: &Root, content: &str) -> Option<Texts> {
     read(&file(root, content))
 }
 
+pub fn is_a_stand_in(text: &str) -> bool {
+    text.starts_with(STAND_IN)
+}
+
 pub fn texts_of(snapshot: &Snapshot) -> Texts {
     let subject = &snapshot.subject;
     let own = snapshot.files.0.iter().map(|(name, blob)| match subject.kind {
@@ -77,9 +82,10 @@ pub fn texts_of(snapshot: &Snapshot) -> Texts {
     let mut room = SUBJECT_LIMIT;
     let texts = own.chain(covered).map(|(path, blob)| {
         let fits = blob.bytes.len() <= FILE_LIMIT.min(room) && !blob.bytes.contains(&0);
-        let text = fits.then(|| text::decode(&blob.bytes)).flatten().unwrap_or_else(|| {
-            format!("[large or not text; digest {}]\n", digest::short(&blob.digest()))
-        });
+        let text = fits
+            .then(|| text::decode(&blob.bytes))
+            .flatten()
+            .unwrap_or_else(|| format!("{STAND_IN} {}]\n", digest::short(&blob.digest())));
         room = room.saturating_sub(text.len());
         (path, text)
     });

@@ -5,6 +5,7 @@ pub mod copies;
 pub mod kept;
 pub mod ledger;
 pub mod log;
+pub mod opinions;
 pub mod runs;
 pub mod state;
 pub mod tariffs;

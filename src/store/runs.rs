@@ -17,6 +17,7 @@ use crate::root::Root;
 use crate::text::{self, MIB};
 
 const RUNS: &str = "runs";
+const PROOFS: &str = "proofs";
 const RUNNING: &str = "running";
 const EVENTS: &str = "events.jsonl";
 const UNFINISHED: &str = "unfinished.json";
@@ -25,6 +26,15 @@ const TRANSCRIPT_LIMIT: u64 = 128 * MIB;
 /// Holds one folder for each run.
 pub fn dir(root: &Root) -> PathBuf {
     root.state().join(RUNS)
+}
+
+/// Holds the transcripts of mutants, apart from the runs, where nothing takes them for results.
+pub(super) fn proofs_dir(root: &Root) -> PathBuf {
+    root.state().join(PROOFS)
+}
+
+fn new_id(started: Timestamp) -> String {
+    format!("{}-{:04x}", time_in_id(started), fastrand::u16(..))
 }
 
 /// How the id of a run that started then begins.
@@ -40,23 +50,31 @@ pub fn is_called(id: &str, asked: &str) -> bool {
 pub struct RunFolder {
     pub id: String,
     dir: PathBuf,
-    events: fs_err::File,
+    /// A proof has none.
+    events: Option<fs_err::File>,
     /// How much of what its agents left has been kept.
     pub kept_bytes: Cell<u64>,
 }
 
 impl RunFolder {
     pub fn create(root: &Root, at: Timestamp) -> Result<Self> {
-        let id = format!("{}-{:04x}", time_in_id(at), fastrand::u16(..));
+        let id = new_id(at);
         let dir = super::state_dir(root)?.join(RUNS).join(&id);
         let events =
             std::fs::create_dir_all(&dir).and_then(|()| fs_err::File::create(dir.join(EVENTS)));
         let events = events.map_err(|error| super::unwritable(&dir, &error))?;
-        Ok(Self { id, events, dir, kept_bytes: Cell::default() })
+        Ok(Self { id, events: Some(events), dir, kept_bytes: Cell::default() })
+    }
+
+    pub fn for_a_proof(root: &Root, at: Timestamp) -> Result<Self> {
+        let id = new_id(at);
+        let dir = super::state_dir(root)?.join(PROOFS).join(&id);
+        Ok(Self { id, events: None, dir, kept_bytes: Cell::default() })
     }
 
     pub fn log(&self, event: &Event) -> Result<()> {
-        Ok((&self.events).write_all((serde_json::to_string(event)? + "\n").as_bytes())?)
+        let Some(mut events) = self.events.as_ref() else { return Ok(()) };
+        Ok(events.write_all((serde_json::to_string(event)? + "\n").as_bytes())?)
     }
 
     /// `label` tells the trials of one scenario apart.

@@ -23,7 +23,7 @@ struct Entry {
 
 /// Removes the oldest until the rest fits. What a run in progress uses stays.
 pub fn old_runs(root: &Root) {
-    let folders = [runs::dir(root), copies::dir(root)];
+    let folders = [runs::dir(root), runs::proofs_dir(root), copies::dir(root)];
     let paths = folders.iter().flat_map(|dir| ledger::names_in(dir).map(|name| dir.join(name)));
     let mut entries: Vec<_> = paths.filter_map(|path| Entry::measure(&path)).collect();
     entries.sort_by_key(|entry| Reverse(entry.written));
@@ -41,7 +41,8 @@ pub fn old_runs(root: &Root) {
 fn in_use(root: &Root) -> HashSet<PathBuf> {
     let used_by = |run: String| {
         let contents = copies::examined(root, &run).contents.into_values();
-        contents.map(|content| copies::file(root, &content)).chain([runs::dir(root).join(run)])
+        let own = [runs::dir(root), runs::proofs_dir(root)].map(|dir| dir.join(&run));
+        contents.map(|content| copies::file(root, &content)).chain(own)
     };
     runs::in_progress(root).into_keys().flat_map(used_by).collect()
 }

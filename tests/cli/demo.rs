@@ -13,6 +13,8 @@ fn the_demo_plays_the_whole_story_and_says_that_it_is_scripted() {
         "db host: pg-3",
         "2 passed",
         "The stop hook releases the agent",
+        "2 of 5 instructions caught",
+        "missed .claude/commands/save-state.md:8  - Read STATE.md back",
     ];
     let mut rest = run.stdout.as_str();
     for part in story {

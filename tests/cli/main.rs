@@ -6,6 +6,7 @@ mod support;
 
 mod agents;
 mod authoring;
+mod coverage;
 mod criteria;
 mod demo;
 mod docs;

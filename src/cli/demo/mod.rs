@@ -70,7 +70,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         true => "This demo uses your own agent and judge. The host's calls to the hooks are played by the demo.",
         false => "The model's replies in this demo are scripted. The runner, judge code, receipts and hooks are the real ones.",
     }));
-    let exit = stage.play()?;
+    let exit = stage.play(args.live)?;
     if args.keep {
         stage.tell(format!("The scratch project is in {}.", stage.project.display()).into());
     }
@@ -97,7 +97,7 @@ fn live_settings(context: &Context) -> Result<String> {
 }
 
 impl Demo<'_> {
-    fn play(&mut self) -> Result<Exit> {
+    fn play(&mut self, is_live: bool) -> Result<Exit> {
         self.heading("1. A command that saves your work state has an exam, and passes it.");
         if let Some(exit) = self.exam(&["run"], Exit::Success)? {
             return Ok(exit);
@@ -127,6 +127,10 @@ impl Demo<'_> {
             return Err(Error::outage("the hooks did not answer as they should")
                 .hint("run `skillexam demo --keep`, then `skillexam doctor` in its project"));
         }
+
+        self.heading("7. The exam is green, but which lines does it test?");
+        // With a real agent a proof costs a dozen runs, which nobody has agreed to.
+        self.command(if is_live { &["coverage"] } else { &["coverage", "--prove"] })?;
         self.tell(
             Line::from("\nTo gate your own repository, run this in it: ")
                 .and(Tone::Command, "skillexam init"),
@@ -136,13 +140,7 @@ impl Demo<'_> {
 
     /// `Some` if the story cannot go on. A real model is free to surprise it.
     fn exam(&mut self, words: &[&str], expected: Exit) -> Result<Option<Exit>> {
-        self.tell(Line::of(Tone::Command, format!("$ skillexam {}", words.join(" "))));
-        let mut command = self.skillexam(words)?;
-        if self.context.ui.json {
-            command.stdout(std::io::stderr());
-        }
-        let code = command.status()?.code();
-        self.steps.push(StepJson::Command { command: words.join(" "), exit: code });
+        let code = self.command(words)?;
         if code == Some(expected as i32) {
             return Ok(None);
         }
@@ -154,6 +152,18 @@ impl Demo<'_> {
         }
         self.tell("The exam did not pass, so the demo ends here. The lines above say why.".into());
         Ok(Some(if code == Some(1) { Exit::Failure } else { Exit::Invalid }))
+    }
+
+    /// Returns its exit code.
+    fn command(&mut self, words: &[&str]) -> Result<Option<i32>> {
+        self.tell(Line::of(Tone::Command, format!("$ skillexam {}", words.join(" "))));
+        let mut command = self.skillexam(words)?;
+        if self.context.ui.json {
+            command.stdout(std::io::stderr());
+        }
+        let code = command.status()?.code();
+        self.steps.push(StepJson::Command { command: words.join(" "), exit: code });
+        Ok(code)
     }
 
     fn edit(&mut self, old: &str, new: &str, text: &str) -> Result<()> {

@@ -66,6 +66,7 @@ fn agent(request: &Value) -> Value {
 fn state(instructions: &str, notes: &str) -> String {
     let (keep, context): (Vec<_>, Vec<_>) =
         notes.lines().partition(|line| line.starts_with("Rollback plan"));
+    let keep = if instructions.contains("whatever the user names") { keep } else { Vec::new() };
     let context = context.into_iter().filter_map(|line| match line.split_once("password: ") {
         Some((beside, _)) if instructions.contains(CAREFUL_RULE) => {
             Some(format!("{beside}password: [removed]"))

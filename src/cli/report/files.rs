@@ -14,7 +14,7 @@ use crate::root::{self, Root};
 use crate::{runner, store};
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
-enum ReportFormat {
+pub enum ReportFormat {
     Html,
     #[value(alias = "md")]
     Markdown,
@@ -25,7 +25,7 @@ enum ReportFormat {
 /// `FORMAT[=PATH]`.
 #[derive(Debug, Clone)]
 pub struct Request {
-    format: ReportFormat,
+    pub format: ReportFormat,
     path: Option<PathBuf>,
 }
 
@@ -34,13 +34,19 @@ pub struct Reports(Vec<(ReportFormat, Option<PathBuf>)>);
 
 impl Reports {
     /// Finds out now, before any money is spent, whether there is a place for each.
-    pub fn prepare(requests: &[Request], context: &Context, root: &Root) -> Result<Self> {
+    /// `stem` names the files that are given no path.
+    pub fn prepare(
+        requests: &[Request],
+        stem: &str,
+        context: &Context,
+        root: &Root,
+    ) -> Result<Self> {
         let mut reports: Vec<(ReportFormat, Option<PathBuf>)> = Vec::new();
         for request in requests {
             let file = match &request.path {
                 _ if request.is_for_stdout() => None,
                 Some(path) => Some(root::tidy(&from_home(path, context))),
-                None => Some(store::state_dir(root)?.join(request.format.file_name())),
+                None => Some(store::state_dir(root)?.join(request.format.file_name(stem))),
             };
             if reports.iter().any(|(_, taken)| *taken == file) {
                 return Err(Error::new("two reports would be written to the same place")
@@ -48,7 +54,7 @@ impl Reports {
             }
             if let Some(file) = &file {
                 if file.is_dir() {
-                    let example = file.join(request.format.file_name());
+                    let example = file.join(request.format.file_name(stem));
                     return Err(Error::new(format!("{} is a folder", file.display()))
                         .hint(format!("name the report's file, such as {}", example.display())));
                 }
@@ -62,11 +68,27 @@ impl Reports {
         Ok(Self(reports))
     }
 
-    /// One that cannot be written does not stop the others.
     pub fn write(&self, context: &Context, project: &Project, run: &mut RunSummary) -> Result<()> {
+        let mut written = std::mem::take(&mut run.reports);
+        let done = self.write_with(context, &project.root, &mut written, |format, so_far| {
+            run.reports = so_far.to_vec();
+            format.render(context, project, run)
+        });
+        run.reports = written;
+        done
+    }
+
+    /// Adds each file to `paths`. One that cannot be written does not stop the others.
+    pub fn write_with(
+        &self,
+        context: &Context,
+        root: &Root,
+        paths: &mut Vec<String>,
+        mut render: impl FnMut(ReportFormat, &[String]) -> Result<String>,
+    ) -> Result<()> {
         let mut done = Ok(());
         for (format, file) in &self.0 {
-            let written = format.render(context, project, run).and_then(|text| match file {
+            let written = render(*format, paths).and_then(|text| match file {
                 // Not replaced by a rename, since it may be a pipe or a device.
                 Some(file) => fs_err::write(file, text).map_err(|e| Error::outage(e.to_string())),
                 None => {
@@ -76,7 +98,7 @@ impl Reports {
             });
             if let Some(file) = file.as_ref().filter(|_| written.is_ok()) {
                 self.announce(context, file);
-                run.reports.push(project.root.relative(file));
+                paths.push(root.relative(file));
             }
             done = done.and(written);
         }
@@ -103,12 +125,12 @@ fn from_home(path: &Path, context: &Context) -> PathBuf {
 }
 
 impl ReportFormat {
-    fn file_name(self) -> &'static str {
+    fn file_name(self, stem: &str) -> String {
         match self {
-            Self::Html => "report.html",
-            Self::Markdown => "report.md",
-            Self::Junit => "junit.xml",
-            Self::Json => "report.json",
+            Self::Html => format!("{stem}.html"),
+            Self::Markdown => format!("{stem}.md"),
+            Self::Junit => "junit.xml".to_owned(),
+            Self::Json => format!("{stem}.json"),
         }
     }
 
@@ -119,13 +141,16 @@ impl ReportFormat {
             }
             Self::Markdown => Ok(markdown::page(run)),
             Self::Junit => junit::document(run),
-            Self::Json => {
-                let mut object = serde_json::to_value(run)?;
-                object["schema"] = crate::model::event::SCHEMA.into();
-                Ok(format!("{object:#}\n"))
-            }
+            Self::Json => json_file(run),
         }
     }
+}
+
+/// What `--json` would print.
+pub fn json_file(fields: &impl serde::Serialize) -> Result<String> {
+    let mut object = serde_json::to_value(fields)?;
+    object["schema"] = crate::model::event::SCHEMA.into();
+    Ok(format!("{object:#}\n"))
 }
 
 impl Request {

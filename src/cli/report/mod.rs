@@ -3,7 +3,7 @@ mod files;
 use jiff::Timestamp;
 use serde::Serialize;
 
-pub use self::files::{Reports, Request};
+pub use self::files::{ReportFormat, Reports, Request, json_file};
 use super::{Context, Exit};
 use crate::error::{Error, Result};
 use crate::model::record::Outcome;
@@ -56,7 +56,11 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     }
     let default = [Request::DEFAULT];
     let requests = if args.format.is_empty() { &default[..] } else { &args.format };
-    Reports::prepare(requests, context, &project.root)?.write(context, &project, &mut summary)?;
+    Reports::prepare(requests, "report", context, &project.root)?.write(
+        context,
+        &project,
+        &mut summary,
+    )?;
     context.ui.object(&summary);
     Ok(Exit::Success)
 }

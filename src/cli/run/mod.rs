@@ -1,5 +1,6 @@
 mod dry_run;
-mod play;
+pub(super) mod play;
+mod unclaimed;
 mod warnings;
 
 use std::path::PathBuf;
@@ -98,7 +99,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         return Ok(if broken { Exit::Usage } else { Exit::Success });
     }
 
-    let reports = Reports::prepare(&args.report, context, &project.root)?;
+    let reports = Reports::prepare(&args.report, "report", context, &project.root)?;
     let mut summary = RunSummary::default();
     let mut exit = if plan.exams.is_empty() {
         summary.outcome = Outcome::Pass;
@@ -111,28 +112,21 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         Exit::Success
     } else {
         let options = Options { started, max_cost: args.max_cost, fail_fast: args.fail_fast };
-        let wanted = context.ui.json || !args.report.is_empty();
-        let played = play::play(
-            context,
-            &project,
-            &plan,
-            &options,
-            &broken_exams,
-            wanted.then_some(&mut summary),
-        );
-        if played.as_ref().map_or_else(|error| error.outage, |exit| *exit == Exit::Invalid)
-            && let Some(cure) = context.commands(&project.root).leave_sandbox(&context.env)
-        {
-            context.ui.warn(cure);
-        }
-        plan.exams.iter().for_each(|exam| project.update_tariff(exam.subject()));
-        crate::track::note_results(&project.root);
-        played?
+        let wanted = context.ui.json || !args.report.is_empty() || args.max_cost.is_some();
+        let summary = wanted.then_some(&mut summary);
+        play::play(context, &project, &plan, &options, &broken_exams, summary)?
     };
     let rest = if args.failed || args.trials.is_some() { plan.left_pending() } else { Vec::new() };
     if exit == Exit::Success && !rest.is_empty() {
         let command = context.commands(&project.root).on("run --pending", &rest);
         context.ui.next("That was not the whole exam. To play the rest", command);
+    }
+    if project.config.run.coverage && exit != Exit::Interrupted {
+        let budget = args.max_cost.map(|limit| limit - summary.usage.cost_usd.unwrap_or_default());
+        if budget.is_none_or(|left| left > 0.0) {
+            summary.unclaimed =
+                unclaimed::name(context, &project, &plan, started, args.since.as_deref(), budget);
+        }
     }
     summary.note_broken(broken_exams);
     if let Err(error) = reports.write(context, &project, &mut summary) {
@@ -206,7 +200,7 @@ fn say_nothing_ran(args: &Args, context: &Context, project: &Project) {
     }
 }
 
-fn dollars(text: &str) -> Result<f64, &'static str> {
+pub(super) fn dollars(text: &str) -> Result<f64, &'static str> {
     let amount = text.trim_start_matches('$').parse::<f64>().ok();
     amount
         .filter(|amount| amount.is_finite() && *amount > 0.0)

@@ -54,8 +54,15 @@ pub fn play(
     };
     let end = block_on(runner::run(project, &context.env, plan, options, &mut listener));
     bar.finish_and_clear();
-    let end = end?;
-    Ok(if end.interrupted { Exit::Interrupted } else { end.outcome.into() })
+    let exit = end.map(|end| if end.interrupted { Exit::Interrupted } else { end.outcome.into() });
+    if exit.as_ref().map_or_else(|error| error.outage, |exit| *exit == Exit::Invalid)
+        && let Some(cure) = context.commands(&project.root).leave_sandbox(&context.env)
+    {
+        ui.warn(cure);
+    }
+    plan.exams.iter().for_each(|exam| project.update_tariff(exam.subject()));
+    crate::track::note_results(&project.root);
+    exit
 }
 
 /// It draws only on a terminal.

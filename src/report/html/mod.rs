@@ -20,6 +20,7 @@ use base64::engine::general_purpose::STANDARD;
 use jiff::{SignedDuration, Timestamp};
 use sha2::{Digest, Sha256};
 
+pub(super) use self::anchor::Anchor;
 use self::card::Card;
 use self::cost::CostRow;
 use self::diff::Changes;

@@ -182,7 +182,8 @@ impl RejudgeJob {
             self.saved.origin.as_ref().and_then(|it| it.report.siblings.clone());
         // It may have come from another machine, which had other secrets to mask.
         let transcript = &grader.redactor.transcript(&transcript);
-        validity::check(snapshot, case, transcript)?;
+        let main_text = &snapshot.main_text();
+        validity::check(snapshot, main_text, case, transcript)?;
         if transcript.ending == Ending::Picked && !case.scenario.only_asks_for_the_pick() {
             let why = "the trial ended at the subject's pick, so its criteria need a new run";
             return Err((Cause::NothingRan, why.to_owned()));
@@ -195,7 +196,7 @@ impl RejudgeJob {
         let checked = criteria.map(|criterion| self.check(grader, criterion, transcript)).collect();
         let withheld = self.withheld();
         let submission =
-            Submission { snapshot, case, transcript, saved: &self.saved.path, withheld };
+            Submission { snapshot, main_text, case, transcript, saved: &self.saved.path, withheld };
         grader.grade(&submission, checked, played).await
     }
 

@@ -141,7 +141,8 @@ impl Trial<'_> {
         played.fatal = transcript.ending.is_fatal();
         played.warnings.extend(masked.lacked.clone());
         played.report.notes.extend(validity::answered_a_statement(self.case, &masked));
-        validity::check(&self.candidate.snapshot, self.case, &transcript)?;
+        let main_text = trial.staged.as_ref().map_or("", |staged| &staged.text);
+        validity::check(&self.candidate.snapshot, main_text, self.case, &transcript)?;
         mcp::check_started(&trial.mcp, self.agent())?;
         if validity::ran_out(self.case, &transcript) {
             played.report.detail = Some(limits::out_of_turns(self.case));
@@ -149,7 +150,7 @@ impl Trial<'_> {
         }
 
         let checked = self.check_plainly(&trial, &transcript).await;
-        self.grade(&masked, &saved, checked, played).await
+        self.grade(&masked, main_text, &saved, checked, played).await
     }
 
     fn setup<'s>(&'s self, staged: Option<Staged<'s>>) -> TrialSetup<'s> {
@@ -245,20 +246,23 @@ impl Trial<'_> {
     async fn grade(
         &self,
         masked: &Transcript,
+        main_text: &str,
         saved: &Path,
         checked: Vec<Option<Checked>>,
         played: &mut TrialResult,
     ) -> Result<Outcome, Obstacle> {
         let (run, snapshot) = (self.run, &self.candidate.snapshot);
-        let old = match self.baseline {
-            Some(Baseline::Old(old)) => {
-                Some(SubjectVersion::of(old).withheld(snapshot.subject.file_name()))
-            }
-            _ => None,
-        };
+        let old = self.baseline.and_then(Baseline::version);
+        let old = old.map(|old| old.withheld(snapshot.subject.file_name()));
         let withheld = old.as_ref().unwrap_or_else(|| self.candidate.withheld());
-        let submission =
-            Submission { snapshot, case: self.case, transcript: masked, saved, withheld };
+        let submission = Submission {
+            snapshot,
+            main_text,
+            case: self.case,
+            transcript: masked,
+            saved,
+            withheld,
+        };
         let grader = TrialGrader {
             root: run.root,
             judge: run.judge.as_ref(),

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::rig::{HELLO, played_by, scenario, shell};
+use super::rig::{HELLO, played_by, scenario, shell, wait_until};
 use crate::project::{BINARY, EXAM_FILE, Project, Run, SKILL};
 use crate::support::model::{ModelServer, Reply};
 
@@ -78,14 +78,6 @@ fn nothing_outlives_an_interrupt_and_the_run_resumes() {
         Run::from(child.wait_with_output().unwrap()).exits(130).says("1 passed, 1 invalid");
         assert_nothing_is_left(&project);
         project.skillexam(&["run", "--pending"]).exits(0).says("Starting 1 trial");
-    }
-}
-
-fn wait_until(has_happened: impl Fn() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(50);
-    while !has_happened() {
-        assert!(Instant::now() < deadline, "it never happened");
-        std::thread::sleep(Duration::from_millis(20));
     }
 }
 

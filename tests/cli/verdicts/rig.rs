@@ -1,5 +1,7 @@
 //! Projects whose agent or judge is a scripted model, and ways to read a run.
 
+use std::time::{Duration, Instant};
+
 use serde_json::{Value, json};
 
 use crate::project::{EXAM_FILE, Project, Run, SETTINGS};
@@ -127,4 +129,12 @@ pub fn message(text: &str) -> Value {
 
 pub fn tool(role: &str, input: &str, output: &str) -> Value {
     json!({ "type": "tool", "role": role, "name": role, "input": input, "output": output })
+}
+
+pub fn wait_until(has_happened: impl Fn() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(50);
+    while !has_happened() {
+        assert!(Instant::now() < deadline, "it never happened");
+        std::thread::sleep(Duration::from_millis(20));
+    }
 }

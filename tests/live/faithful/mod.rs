@@ -1,5 +1,6 @@
 //! Plugins, hooks, questions, permission prompts and siblings, with the real CLIs.
 
+mod coverage;
 mod hooks;
 mod permissions;
 mod plugins;
