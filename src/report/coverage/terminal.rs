@@ -19,7 +19,7 @@ pub fn price(price: &Price) -> Vec<Line> {
     vec![
         Line::headed(Tone::Good, "Estimate").plain(format!("{least} if nothing is caught")),
         Line::from(INDENT)
-            .plain(format!("and roughly {more} more for each catch. Kept results are free")),
+            .plain(format!("and for each catch roughly {more}. Kept results are free")),
     ]
 }
 
