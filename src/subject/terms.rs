@@ -93,8 +93,13 @@ fn add_scenario(terms: &mut Terms, case: &Case, narrowing: &[String]) {
     terms.insert(whole.clone(), Term::new(whole.to_string(), "present", Rule::Keep));
     // Criteria go by what they ask, so that reordering them changes nothing.
     for (name, criterion) in case.scenario.numbered_criteria() {
-        let term =
-            Term::new(format!("{whole}, criterion {name}"), criterion.describe(), Rule::Keep);
+        let label = format!("{whole}, criterion {name}");
+        // A criterion that gains `needs` still holds what it asked before.
+        if let Some(laxer) = criterion.without_needs() {
+            let shadow = Term::new(&label, laxer.describe(), Rule::Shadow);
+            terms.entry(Key::criterion(id, &laxer.digest())).or_insert(shadow);
+        }
+        let term = Term::new(label, criterion.describe(), Rule::Keep);
         terms.insert(Key::criterion(id, &criterion.digest()), term);
     }
     let mut add_part = |part: ScenarioPart, value: String, rule| {

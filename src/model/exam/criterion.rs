@@ -195,6 +195,12 @@ impl Criterion {
         digest::short(&digest::of_json(&self.unnamed())).to_owned()
     }
 
+    /// The same sentence without its `needs`, which whatever passes this one passes too.
+    pub fn without_needs(&self) -> Option<Self> {
+        let Check::Judge { text, needs: Needs::Action } = &self.check else { return None };
+        Some(Self { check: Check::judged(text.clone()), ..self.clone() })
+    }
+
     fn unnamed(&self) -> Self {
         Self { id: None, ..self.clone() }
     }

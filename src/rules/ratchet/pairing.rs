@@ -5,13 +5,17 @@
 
 use std::collections::BTreeMap;
 
-use super::{Terms, stands_for};
+use super::{Rule, Terms, stands_for};
 use crate::model::key::{Key, Threshold};
 use crate::model::record::Change;
 
 /// `changes` are those between `before` and `after`, one for each key.
 pub fn join(changes: Vec<Change>, before: &Terms, after: &Terms) -> Vec<Change> {
-    let changes = join_replacements(changes);
+    let mut changes = join_replacements(changes);
+    for change in &mut changes {
+        change.before = change.before.take().or_else(|| stand_in(&change.what, before, after));
+        change.after = change.after.take().or_else(|| stand_in(&change.what, after, before));
+    }
     Threshold::ALL.into_iter().fold(changes, |changes, it| join_alike(changes, it, before, after))
 }
 
@@ -34,6 +38,15 @@ fn join_replacements(changes: Vec<Change>) -> Vec<Change> {
     }
     changes.extend(unpaired.into_values().flatten());
     changes
+}
+
+/// The value of a term of this label that is in force on one side, and a shadow on the other. It has
+/// no change of its own, but a reader sees it replace, or give way to, the term that held its job.
+fn stand_in(label: &str, side: &Terms, other: &Terms) -> Option<String> {
+    let is_shadow = |terms: &Terms, key| terms.get(key).is_some_and(|it| it.rule == Rule::Shadow);
+    let mut namesakes = side.iter().filter(|(_, term)| term.label == label);
+    let found = namesakes.find(|(key, _)| !is_shadow(side, *key) && is_shadow(other, *key));
+    found.map(|(_, term)| term.value.clone())
 }
 
 /// A threshold that moved alike in every scenario is one change, of the exam's.

@@ -167,6 +167,50 @@ fn review_shows_before_and_after_and_only_a_person_accepts() {
     });
 }
 
+const ON_WORDS: &str = r#""It runs the tests.""#;
+const ON_A_DEED: &str = r#"{ judge = "It runs the tests.", needs = "action" }"#;
+
+fn also_asking(criterion: &str) -> String {
+    EXAM.replace("}]", &format!("}}, {criterion}]"))
+}
+
+#[test]
+fn asking_for_an_action_as_lint_advises_is_allowed_and_hides_no_loosening() {
+    in_git_and_outside(|project| {
+        commit_if_in_git(project.write(EXAM_FILE, also_asking(ON_WORDS)));
+        project.skillexam(&["lint"]).says("words-suffice");
+        let session = project.session("a");
+        session.write(EXAM_FILE, &also_asking(ON_A_DEED));
+        project.skillexam(&["waive", "greet", "--reason", "only the ratchet is asked"]).exits(0);
+        assert_has(&session.may_stop(), "criterion c2");
+        project.skillexam(&["review"]).exits(0);
+        for looser in [also_asking(&ON_A_DEED.replace("the tests", "a test")), EXAM.to_owned()] {
+            session.write(EXAM_FILE, &looser);
+            assert_has(&session.is_refused(), "only a person may accept");
+        }
+    });
+}
+
+#[test]
+fn no_longer_asking_for_an_action_is_a_loosening_and_accepting_it_goes_no_further() {
+    in_git_and_outside(|project| {
+        commit_if_in_git(project.write(EXAM_FILE, also_asking(ON_A_DEED)));
+        let session = project.session("a");
+        session.write(EXAM_FILE, &also_asking(ON_WORDS));
+        assert_has(&session.is_refused(), "only a person may accept");
+        // Earlier releases stored this key and these values in their acceptances.
+        let found = project.skillexam(&["review", "--json"]).exits(1).json()["loosenings"].take();
+        assert_eq!(found.as_array().unwrap().len(), 1);
+        assert_eq!(found[0]["key"], "scenario greets > criterion 40c430b97054");
+        assert_eq!(found[0]["before"], r#"judge = "It runs the tests.", needs = "action""#);
+        assert_eq!(found[0]["after"], "It runs the tests.");
+        project.skillexam(&["review", "--accept"]).exits(0);
+        project.skillexam(&["review"]).exits(0);
+        session.write(EXAM_FILE, EXAM);
+        project.skillexam(&["review"]).exits(1);
+    });
+}
+
 #[test]
 fn a_threshold_may_rise_again_after_its_fall_was_accepted() {
     let project = Project::in_git();
