@@ -8,6 +8,7 @@ use crate::agent::claude_code::stream::STREAM;
 use crate::agent::claude_code::{PACKAGE, login};
 use crate::agent::headless::TurnReading;
 use crate::config::Config;
+use crate::llm;
 use crate::model::transcript::{Fault, Transcript};
 use crate::process::{Deadline, Env, Job, Variables, reaper};
 
@@ -61,13 +62,20 @@ impl Backend for ClaudeCodeJudge {
             env: self.variables.clone(),
             stdin: request.user.clone(),
         };
-        if request.shared > 0 && !self.variables.contains_key(NO_CACHING) {
+        let is_marked = request.shared > 0 && !self.variables.contains_key(NO_CACHING);
+        if is_marked {
             mark_for_the_cache(&mut job, request.shared);
         }
         let mut transcript = Transcript::default();
         let mut reading = TurnReading::of_a_judge(&mut transcript);
         let ending = STREAM.listen(job, deadline, &mut reading, |_, _| {}).await;
-        JudgeReply::last_in(transcript, ending)
+        JudgeReply::last_in(transcript, ending).map_err(|fault| {
+            if !(is_marked && llm::refuses_cache_marks(&fault.message)) {
+                return fault;
+            }
+            let cure = format!("the server refuses cache marks: export `{NO_CACHING}=1`");
+            Fault::fatal(format!("{} ({cure})", fault.message))
+        })
     }
 }
 

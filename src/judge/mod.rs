@@ -10,7 +10,6 @@ pub mod quote;
 mod record;
 mod reply;
 mod scoring;
-mod thinking;
 
 use std::fmt::Display;
 use std::time::Duration;
@@ -24,6 +23,7 @@ pub use self::scoring::Judgement;
 use crate::agent;
 use crate::config::Config;
 use crate::error::Result;
+use crate::llm::thinking;
 use crate::model::exam::{Check, Needs, Scenario};
 use crate::model::transcript::{Ending, Fault, Transcript, Usage};
 use crate::process::{Deadline, End, Env};
@@ -42,6 +42,8 @@ pub struct Judge {
     votes: u32,
     /// How many bytes of material one request may have.
     pub max_input: usize,
+    /// A request that goes alone is marked for the cache all the same.
+    always_marks: bool,
     timeout: Duration,
 }
 
@@ -152,9 +154,16 @@ impl Judge {
             backend,
             seats: Semaphore::new(config.run.jobs as usize),
             votes: judge.votes.unwrap_or(1),
+            always_marks: false,
             max_input: judge.max_input.unwrap_or(DEFAULT_MAX_INPUT),
             timeout: judge.timeout.unwrap_or(config.run.timeout).0,
         })
+    }
+
+    /// Asks once, with the cache mark that the requests of a run may have.
+    pub fn for_a_tryout(self) -> Self {
+        let always_marks = self.asking == Asking::Separately || self.votes > 1;
+        Self { votes: 1, always_marks, ..self }
     }
 
     /// Where its requests go, if a variable and not the settings chose that.

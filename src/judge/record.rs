@@ -8,7 +8,7 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::quote::bare;
-use super::thinking;
+use crate::llm::thinking;
 use crate::model::transcript::{Fault, Role, Step, ToolCall, Transcript};
 use crate::subject::Files;
 use crate::text;

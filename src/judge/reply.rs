@@ -2,11 +2,12 @@
 
 use serde::Deserialize;
 
+use super::JudgedCriterion;
 use super::evidence::{self, Citation};
 use super::prompt::Question;
 use super::quote::bare;
 use super::record::{NumberedStep, defuse};
-use super::{JudgedCriterion, thinking};
+use crate::llm::thinking;
 use crate::model::event::CriterionReport;
 use crate::model::record::Verdict;
 use crate::text;

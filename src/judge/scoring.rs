@@ -73,7 +73,7 @@ impl Judge {
         let requests: Vec<_> = groups.repeat(self.votes as usize);
         let sitting = Sitting {
             judge: self,
-            is_cached: requests.len() > 1,
+            is_cached: requests.len() > 1 || self.always_marks,
             cancel,
             fatal: OnceCell::new(),
             scoring: RefCell::new(Scoring { cut: record.cut, ..Scoring::default() }),

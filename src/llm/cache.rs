@@ -3,6 +3,7 @@
 use regex::Regex;
 use serde_json::{Value, json};
 
+use super::Params;
 use crate::config::Api;
 use crate::digest;
 
@@ -50,6 +51,12 @@ impl CacheMark {
         }
         Some(())
     }
+}
+
+/// Whether `params` turn the marks off. No API takes that value, so it is not sent.
+pub fn take_opt_out(params: &mut Params) -> bool {
+    params.get("cache_control") == Some(&Value::Bool(false))
+        && params.remove("cache_control").is_some()
 }
 
 #[cfg(test)]

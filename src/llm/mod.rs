@@ -7,6 +7,7 @@ mod http;
 mod openai_chat;
 mod openai_responses;
 mod rejection;
+pub mod thinking;
 
 use reqwest::Url;
 use serde_json::{Map, Value};
@@ -16,7 +17,7 @@ pub use self::anthropic::usage as anthropic_usage;
 use self::cache::CacheMark;
 use self::http::Http;
 use self::rejection::Asked;
-pub use self::rejection::{Lockout, cure_for_schema};
+pub use self::rejection::{Lockout, cure_for_schema, refuses_cache_marks};
 use crate::config::Api;
 use crate::error::{Error, Result};
 use crate::model::transcript::{Fault, Usage};
@@ -124,7 +125,9 @@ impl Client {
             ))
             .hint(format!("export it, or name another variable in [{section}] `api_key_env`")));
         }
-        let cache_mark = CacheMark::of(endpoint.api, model, address.is_vendors);
+        let is_marking = !cache::take_opt_out(&mut params);
+        let cache_mark =
+            CacheMark::of(endpoint.api, model, address.is_vendors).filter(|_| is_marking);
         Ok(Self { section, address, http, model: model.to_owned(), params, cache_mark })
     }
 
@@ -137,13 +140,14 @@ impl Client {
     pub async fn ask(&self, chat: &Chat) -> Result<ChatReply, Fault> {
         let Self { section, address, params, .. } = self;
         let mut request = address.format.request(&self.model, chat);
-        if let Some(mark) = self.cache_mark.filter(|_| chat.shared > 0) {
-            mark.put(&mut request, chat.shared);
-        }
+        let mark = self.cache_mark.filter(|_| chat.shared > 0);
+        let is_marked = mark.and_then(|mark| mark.put(&mut request, chat.shared)).is_some();
         lay_over(&mut request, params);
-        let asked = Asked { section, address, params, chat };
+        let asked = Asked { section, address, params, chat, is_marked };
         let body = self.http.post(&request, &asked).await?;
-        let reply = address.format.reply(body, chat, params).map_err(|why| why.fault(section))?;
+        let reply = address.format.reply(body, chat, params);
+        let reply = if chat.is_an_agents() { reply.and_then(ChatReply::into_heard) } else { reply };
+        let reply = reply.map_err(|why| why.fault(section))?;
         let (read, least) = (reply.usage.input_tokens, fewest_tokens(chat));
         // Some servers drop the start of a long request and say nothing. None has a context so
         // small that a short request would meet this.
@@ -166,6 +170,17 @@ impl Client {
             let results = reply.calls.into_iter().map(|call| call.id).zip(outputs);
             chat.messages.extend(self.address.format.tool_results(results.collect()));
         }
+    }
+}
+
+impl ChatReply {
+    /// What an agent's user is told, which its thinking is no part of.
+    fn into_heard(self) -> Result<Self, Unfinished> {
+        let text = thinking::said_in(&self.text);
+        if text != self.text && text.trim().is_empty() && self.calls.is_empty() {
+            return Err(Unfinished::OnlyThinking);
+        }
+        Ok(Self { text, ..self })
     }
 }
 

@@ -20,6 +20,8 @@ const NEEDS_RESPONSES: &str = r"v1/responses";
 const NO_TOOLS: &str =
     r"not support tool|support tool use|tool.choice.{0,2} requires|requires --jinja";
 const NO_SCHEMA: &str = r"response.format|json.schema|output_config|text\.format|structured.output";
+const NO_MARKS: &str = r"cache.?control|prompt.cach|cache.?point";
+const WITHOUT_MARKS: &str = "set `params.cache_control = false` under [judge]";
 
 /// A fault that every request to the service would meet, whoever sends it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -65,6 +67,8 @@ pub struct Asked<'a> {
     pub address: &'a Address,
     pub params: &'a Params,
     pub chat: &'a Chat,
+    /// For the cache.
+    pub is_marked: bool,
 }
 
 pub enum Cure {
@@ -79,6 +83,10 @@ impl Asked<'_> {
         let has_tools = !self.chat.tools.is_empty();
         if status == 413 || (status != 429 && says(TOO_LONG)) {
             return Some(Cure::ForThisRequest(self.cure_for_size()));
+        }
+        // Bedrock's words for this would pass for an unknown model.
+        if self.is_marked && matches!(status, 400 | 403 | 422 | 500) && refuses_cache_marks(words) {
+            return Some(Cure::ForAll(format!("the server refuses cache marks: {WITHOUT_MARKS}")));
         }
         if let Some(lockout) = Lockout::of(Some(status), words) {
             return Some(Cure::ForAll(lockout.cure(section, &self.cure_for_login())));
@@ -103,7 +111,10 @@ impl Asked<'_> {
         } else if says(r"\bmax_tokens\b") {
             format!("set a lower `max_tokens` in [{section}] `params`")
         } else if matches!(status, 400 | 422) {
-            return None;
+            // A mark also makes the message a list, which is all that some servers complain of.
+            let guess = format!("if the server refuses cache marks, {WITHOUT_MARKS}");
+            return (self.is_marked && !self.address.is_vendors)
+                .then_some(Cure::ForThisRequest(guess));
         } else {
             format!("check [{section}] `model` and {}", self.address_setting())
         };
@@ -132,6 +143,10 @@ impl Asked<'_> {
 pub fn cure_for_schema(words: &str) -> Option<&'static str> {
     let cure = "the server does not take a JSON schema: set [judge] `schema = false`";
     says(words, NO_SCHEMA).then_some(cure)
+}
+
+pub fn refuses_cache_marks(words: &str) -> bool {
+    says(words, NO_MARKS)
 }
 
 /// The field of `params` that an error names. Of a table, the field inside counts.

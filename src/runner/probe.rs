@@ -99,7 +99,7 @@ pub fn containment(project: &Project, env: &Env, name: &str) -> Option<Result<St
 
 /// Has one criterion judged as a trial's would be, since a service may refuse just such a request.
 pub async fn judge(project: &Project, env: &Env, offline: bool) -> Result<Usable> {
-    let judge = Judge::new(&for_one_request(&project.config), env)?;
+    let judge = Judge::new(&with_less_patience(&project.config), env)?.for_a_tryout();
     let title = judge.title();
     if offline {
         return Ok(with_detour(format!("{title} {UNTRIED}"), judge.detour()).into());
@@ -119,7 +119,7 @@ pub async fn judge(project: &Project, env: &Env, offline: bool) -> Result<Usable
 
 /// The model that plays a scenario's `user`, which need not be able to judge.
 pub async fn user(project: &Project, env: &Env, model: &str, offline: bool) -> Result<Usable> {
-    let mut config = for_one_request(&project.config);
+    let mut config = with_less_patience(&project.config);
     config.judge.model = Some(model.to_owned());
     let (judge, cancel) = (Judge::new(&config, env)?, CancellationToken::new());
     let title = judge.title();
@@ -134,10 +134,9 @@ pub async fn user(project: &Project, env: &Env, model: &str, offline: bool) -> R
     Ok(format!("{title} answers").into())
 }
 
-fn for_one_request(config: &Config) -> Config {
+fn with_less_patience(config: &Config) -> Config {
     let mut config = config.clone();
     let judge = &mut config.judge;
-    judge.votes = Some(1);
     // Whoever has a slow judge has said so.
     judge.timeout = judge.timeout.or(Some(Span(PATIENCE.min(config.run.timeout.0))));
     config

@@ -72,6 +72,34 @@ fn a_judge_whose_request_is_refused() {
 }
 
 #[test]
+fn a_gateway_that_refuses_cache_marks() {
+    const CURE: &str = "params.cache_control = false";
+    let bedrock = "You invoked an unsupported model or your request did not allow prompt caching.";
+    for (refusal, starts) in [
+        (error(400, "messages.0.content.0.cache_control: Extra inputs are not permitted"), 1),
+        (error(403, bedrock), 1),
+        (error(422, "messages[1].content: invalid type: sequence, expected a string"), 3),
+    ] {
+        for judge in ["use = 'anthropic'", "model = 'anthropic/m'\nbatch = true\nvotes = 3"] {
+            let refusal = refusal.clone();
+            let server = ModelServer::start(move |request| {
+                let is_marked = request.body.to_string().contains("cache_control");
+                if is_marked { refusal.clone() } else { pass(request) }
+            });
+            let project = judged_with(&format!("{judge}\n{}", at(&server, "/v1")));
+            let two = |id| scenario(id, "'It bows.', 'It waves.'");
+            project.write(EXAM_FILE, ["a", "b", "c", "d"].map(two).concat());
+            assert_diagnosis(&project, "judge", "problem", CURE);
+            assert_eq!(server.requests().len(), 1);
+            project.skillexam(&["run"]).exits(3).says(CURE);
+            assert_eq!((project.agent_starts(), project.receipt_count()), (starts, 0));
+            assert_diagnosis(project.append("skillexam.toml", CURE), "judge", "ok", "answers");
+            project.skillexam(&["run"]).exits(0);
+        }
+    }
+}
+
+#[test]
 fn a_judge_whose_server_is_not_running() {
     // Bound, so that no other test takes the port, and not listening.
     let socket = tokio::net::TcpSocket::new_v4().unwrap();

@@ -110,6 +110,22 @@ fn a_tool_call_that_comes_back_as_text_is_no_red_and_doctor_finds_it() {
 }
 
 #[test]
+fn an_agents_thinking_is_no_part_of_its_reply() {
+    for (text, code) in [
+        ("<think>I could say hello.</think>Go away.", 1),
+        ("I could say hello.\n</think>\n\nGo away.", 1),
+        ("[THINK]I could say hello.[/THINK]Go away.", 1),
+        ("<think>I could say hello.", 3),
+        (r#"<think>Hm.</think>{"name": "read", "arguments": {"path": "hello"}}"#, 3),
+        ("<think>Hm.</think>hello", 0),
+        ("hello: a thought ends with the </think> tag.", 0),
+    ] {
+        let server = ModelServer::replying([Reply::text(text)]);
+        played_with(&format!("model = 'm'\n{}", chat(&server))).skillexam(&["run"]).exits(code);
+    }
+}
+
+#[test]
 fn words_about_tool_calls_are_a_reply() {
     for text in ["hello: write `<tool_call>`", r#"{"name": "hello", "arguments": {}}"#] {
         let server = ModelServer::replying([Reply::text(text)]);
