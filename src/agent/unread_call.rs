@@ -46,6 +46,7 @@ fn is_bare_call(text: &str, tools: &[ToolSpec]) -> bool {
     let json = text.trim().trim_start_matches("```json").trim_matches('`');
     let calls: Value = crate::json::parse(json).unwrap_or_default();
     let call = calls.get(0).unwrap_or(&calls);
+    let call = call.get("function").filter(|inner| inner.is_object()).unwrap_or(call);
     let has_arguments = ["arguments", "parameters"].iter().any(|key| call.get(key).is_some());
     has_arguments && tools.iter().any(|tool| call["name"] == *tool.name)
 }

@@ -95,6 +95,7 @@ impl ApiFormat for Anthropic {
             calls: calls.collect(),
             model: body["model"].as_str().map(str::to_owned),
             usage: usage(&body["usage"]),
+            awaits_tools: body["stop_reason"] == "tool_use",
             messages: vec![json!({ "role": "assistant", "content": body["content"] })],
         })
     }

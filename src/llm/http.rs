@@ -133,8 +133,11 @@ fn classify(response: &Response, body: &Value, raw: &str, asked: &Asked) -> Fail
     let will_clear = is_a_page || (status == 402 && wait.is_some());
     let cure = asked.cure(status, &words).filter(|_| !will_clear);
     let passing = matches!(status, 200..300 | 402 | 408 | 409 | 429 | 500..);
+    let retry = cure.is_none() && header("x-should-retry").map_or(passing, |told| told == "true");
+    let elsewhere = || format!("that is no API's answer: check {}", asked.address_setting());
+    let cure = cure.or_else(|| is_a_page.then(|| Cure::ForThisRequest(elsewhere())));
     Failure {
-        retry: cure.is_none() && header("x-should-retry").map_or(passing, |told| told == "true"),
+        retry,
         fault: cured(format!("HTTP {status}: {}", text::brief(said, 350)), cure),
         wait,
     }

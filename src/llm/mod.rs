@@ -70,6 +70,8 @@ pub struct ChatReply {
     pub calls: Vec<ToolRequest>,
     pub model: Option<String>,
     pub usage: Usage,
+    /// The server says that the model stopped to call a tool.
+    awaits_tools: bool,
     /// As they came, to be sent back in the next request.
     messages: Vec<Value>,
 }
@@ -87,6 +89,8 @@ enum Unfinished {
     /// With the reason, where the service gives one.
     Refused(String),
     OnlyThinking,
+    /// It ends for the sake of a tool call, and has none.
+    LostCall,
     /// With the service's word for how.
     Ended(Option<String>),
 }
@@ -145,10 +149,13 @@ impl Client {
         lay_over(&mut request, params);
         let asked = Asked { section, address, params, chat, is_marked };
         let body = self.http.post(&request, &asked).await?;
+        // Some gateways count what was cached only in the total.
+        let total = if is_marked { tokens(&body["usage"]["total_tokens"]) } else { 0 };
         let reply = address.format.reply(body, chat, params);
         let reply = if chat.is_an_agents() { reply.and_then(ChatReply::into_heard) } else { reply };
         let reply = reply.map_err(|why| why.fault(section))?;
-        let (read, least) = (reply.usage.input_tokens, fewest_tokens(chat));
+        let read = reply.usage.input_tokens.max(total.saturating_sub(reply.usage.output_tokens));
+        let least = fewest_tokens(chat);
         // Some servers drop the start of a long request and say nothing. None has a context so
         // small that a short request would meet this.
         if least > 1000 && (1..least).contains(&read) {
@@ -176,6 +183,9 @@ impl Client {
 impl ChatReply {
     /// What an agent's user is told, which its thinking is no part of.
     fn into_heard(self) -> Result<Self, Unfinished> {
+        if self.awaits_tools && self.calls.is_empty() {
+            return Err(Unfinished::LostCall);
+        }
         let text = thinking::said_in(&self.text);
         if text != self.text && text.trim().is_empty() && self.calls.is_empty() {
             return Err(Unfinished::OnlyThinking);
@@ -207,6 +217,10 @@ impl Unfinished {
             Self::OnlyThinking => format!(
                 "the reply holds only the model's thinking (turn thinking off in {params}, or \
                  choose another `model`)"
+            ),
+            Self::LostCall => format!(
+                "the server says that the model called a tool, and sent no call (give it a parser \
+                 for this model's tool calls, or change [{section}] `model`)"
             ),
             Self::Ended(Some(how)) => format!(
                 "the reply ended with `{}`, which is not known to mean that it is whole (if that \

@@ -7,17 +7,8 @@ use super::{ApiFormat, Chat, ChatReply, Params, ToolRequest, Unfinished, items, 
 use crate::model::transcript::Usage;
 
 /// Servers that pass on their engine's own word for a reply that is whole use one of these.
-const FINISHED: &[&str] = &[
-    "stop",
-    "tool_calls",
-    "function_call",
-    "eos",
-    "eos_token",
-    "end_turn",
-    "stop_sequence",
-    "tool_use",
-    "complete",
-];
+const FINISHED: &[&str] = &["stop", "eos", "eos_token", "end_turn", "stop_sequence", "complete"];
+const CALLING: &[&str] = &["tool_calls", "function_call", "tool_use"];
 const CUT_OFF: &[&str] = &["length", "max_tokens", "model_length"];
 
 pub struct OpenAiChat;
@@ -69,15 +60,16 @@ impl ApiFormat for OpenAiChat {
         if let Some(refusal) = message["refusal"].as_str().filter(|refusal| !refusal.is_empty()) {
             return Err(Unfinished::Refused(refusal.to_owned()));
         }
-        match choice["finish_reason"].as_str().map(str::to_lowercase) {
-            Some(reason) if FINISHED.contains(&&*reason) => {}
+        let awaits_tools = match choice["finish_reason"].as_str().map(str::to_lowercase) {
+            Some(reason) if FINISHED.contains(&&*reason) => false,
+            Some(reason) if CALLING.contains(&&*reason) => true,
             Some(reason) if CUT_OFF.contains(&&*reason) => return Err(Unfinished::CutOff),
             Some(reason) if reason == "content_filter" => return Err(Unfinished::Refused(reason)),
             reason => return Err(Unfinished::Ended(reason)),
-        }
+        };
         let mut text = text_of(&message["content"]);
-        if text.trim().is_empty() && !chat.is_an_agents() {
-            text = misfiled_answer(message)?;
+        if text.trim().is_empty() && items(&message["tool_calls"]).next().is_none() {
+            text = misfiled_answer(message, chat)?;
         }
         let calls = items(&message["tool_calls"]).map(|call| ToolRequest {
             id: string(&call["id"]),
@@ -94,6 +86,7 @@ impl ApiFormat for OpenAiChat {
                 output_tokens: tokens(&usage["completion_tokens"]),
                 cost_usd: usage["cost"].as_f64(),
             },
+            awaits_tools,
             messages: vec![message.clone()],
         })
     }
@@ -112,11 +105,13 @@ pub fn arguments(sent: &Value) -> Value {
 }
 
 /// A server that holds a thinking model to a schema may file all that it writes as thinking. JSON
-/// among other thoughts is only a draft.
-fn misfiled_answer(message: &Value) -> Result<String, Unfinished> {
+/// among other thoughts is only a draft, and an agent's words or calls cannot be told from them.
+fn misfiled_answer(message: &Value, chat: &Chat) -> Result<String, Unfinished> {
     let mut fields = ["reasoning_content", "reasoning"].into_iter().map(|it| string(&message[it]));
     match fields.find(|thinking| !thinking.trim().is_empty()) {
-        Some(thinking) if crate::json::parse::<Params>(&thinking).is_err() => {
+        Some(thinking)
+            if chat.is_an_agents() || crate::json::parse::<Params>(&thinking).is_err() =>
+        {
             Err(Unfinished::OnlyThinking)
         }
         answer => Ok(answer.unwrap_or_default()),

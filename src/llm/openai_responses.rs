@@ -76,6 +76,7 @@ impl ApiFormat for OpenAiResponses {
                 output_tokens: tokens(&usage["output_tokens"]),
                 cost_usd: usage["cost"].as_f64(),
             },
+            awaits_tools: false,
             messages: items(&body["output"]).cloned().collect(),
         })
     }

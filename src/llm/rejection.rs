@@ -152,7 +152,8 @@ pub fn refuses_cache_marks(words: &str) -> bool {
 /// The field of `params` that an error names. Of a table, the field inside counts.
 fn named_in<'a>(words: &str, params: &'a Params) -> Option<&'a str> {
     params.iter().find_map(|(name, value)| {
-        let is_named = says(words, &format!(r"\b{}\b", regex::escape(name)));
+        // Case counts, since OpenRouter starts the errors that it passes on with "Provider".
+        let is_named = says(words, &format!(r"(?-i)\b{}\b", regex::escape(name)));
         match value {
             // The rest of these tables is ours, so a complaint may be about the schema.
             Value::Object(inner) if ["output_config", "text"].contains(&&**name) => {

@@ -68,6 +68,18 @@ fn codex_is_told_to_leave_out_a_schema_that_its_provider_refuses() {
 }
 
 #[test]
+fn claude_code_is_told_to_leave_out_a_cache_mark_that_its_gateway_refuses() {
+    let refusal = "API Error: 400 cache_control: Extra inputs are not permitted";
+    let result = json!({ "type": "result", "is_error": true, "result": refusal });
+    let project = judged_with("use = 'claude-code'");
+    install(&project, "claude", &format!("{result}\n"));
+    assert_diagnosis(&project, "judge", "problem", "export `DISABLE_PROMPT_CACHING=1`");
+    assert!(times_asked(&project) == 1 && project.read("../args").contains("--input-format"));
+    project.set_env("DISABLE_PROMPT_CACHING", "1").skillexam(&["doctor"]);
+    assert!(!project.read("../args").contains("--input-format"));
+}
+
+#[test]
 fn a_tool_call_that_a_cli_takes_for_words_is_no_red() {
     let text = r#"<tool_call>{"name": "shell", "arguments": {}}</tool_call>"#;
     let said =

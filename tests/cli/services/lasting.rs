@@ -100,6 +100,13 @@ fn a_gateway_that_refuses_cache_marks() {
 }
 
 #[test]
+fn a_judge_whose_address_is_that_of_a_web_page() {
+    let page = Reply::status_with_body(200, "<html>Chat</html>").with_header("Retry-After", "0");
+    let server = ModelServer::replying([page]);
+    assert_diagnosis(&judged_with(&at(&server, "/v1")), "judge", "problem", "[judge] `base_url`");
+}
+
+#[test]
 fn a_judge_whose_server_is_not_running() {
     // Bound, so that no other test takes the port, and not listening.
     let socket = tokio::net::TcpSocket::new_v4().unwrap();
@@ -142,6 +149,16 @@ fn a_fault_of_one_request_does_not_stop_the_run() {
         project.skillexam(&["run"]).exits(3).says(words).never_says("Stopped");
         assert_eq!(project.agent_starts(), 5);
     }
+}
+
+#[test]
+fn an_error_that_openrouter_passes_on_is_not_blamed_on_params() {
+    let server =
+        ModelServer::posing_as(Service::OpenRouter, |_| error(400, "Provider returned error"));
+    let settings = "api_key_env = 'K'\nparams.provider.require_parameters = true";
+    let project = judged_with(&format!("{}\n{settings}", at(&server, "/api/v1")));
+    let run = project.set_env("K", "scripted-key").skillexam(&["run"]).exits(3);
+    run.says("Provider returned error").never_says("`params`");
 }
 
 #[test]

@@ -93,6 +93,7 @@ fn a_tool_call_that_comes_back_as_text_is_no_red_and_doctor_finds_it() {
         format!("[TOOL_CALLS][{call}]"),
         format!("```json\n{call}\n```"),
         call.replace("arguments", "parameters"),
+        format!(r#"{{"type": "function", "function": {call}}}"#),
         "<function=read><parameter=path>notes.md</parameter></function>".to_owned(),
     ] {
         let server = ModelServer::replying([Reply::text(text)]);
@@ -106,6 +107,37 @@ fn a_tool_call_that_comes_back_as_text_is_no_red_and_doctor_finds_it() {
         assert_eq!(server.requests().len(), 1);
         project.skillexam(&["run", "--json"]).ends_invalid("agent-error");
         assert_eq!(project.receipt_count(), 0);
+    }
+}
+
+#[test]
+fn a_call_that_the_server_lost_is_no_red() {
+    let thought = json!({ "content": "", "reasoning_content": "<tool_call>{}</tool_call>" });
+    let words = [json!({ "type": "text", "text": "I will look." })];
+    let message = json!({ "stop_reason": "tool_use", "content": words });
+    for (api, lost, why) in [
+        ("openai", completion(json!({ "content": "I will look." }), "tool_calls"), "sent no call"),
+        ("anthropic", Reply::status_with_body(200, message), "sent no call"),
+        ("openai", completion(thought, "stop"), "only the model's thinking"),
+    ] {
+        let server = ModelServer::replying([crate::verdicts::rig::shell("true"), lost]);
+        let project = played_with(&format!("api = '{api}'\nmodel = 'm'\n{}", chat(&server)));
+        project.skillexam(&["run", "--json"]).ends_invalid("agent-error").says(why);
+    }
+}
+
+#[test]
+fn tokens_that_a_gateway_counts_only_in_its_total_were_read() {
+    let message = json!({ "content": verdict_for_doctor().to_string() });
+    for (total, code) in [(9000, 0), (35, 3)] {
+        let usage = json!({ "prompt_tokens": 15, "completion_tokens": 20, "total_tokens": total });
+        let choices = [json!({ "message": message, "finish_reason": "stop" })];
+        let reply = Reply::status_with_body(200, json!({ "choices": choices, "usage": usage }));
+        let server = ModelServer::replying([reply]);
+        let project = judged_with(&format!("model = 'anthropic/m'\nvotes = 3\n{}", chat(&server)));
+        project.agent_in_turn(&[&format!("echo {}", "hello ".repeat(3000))]);
+        let run = project.skillexam(&["run"]).exits(code);
+        assert_eq!(run.all().contains("truncated"), code == 3);
     }
 }
 
