@@ -150,9 +150,12 @@ impl Edit {
         })
     }
 
-    /// Whether it is new, or was present at the last look in some worktree.
-    pub fn was_at_hand(&self) -> bool {
-        self.sightings.is_empty() || self.sightings.values().any(|(_, is_present)| *is_present)
+    /// Whether the work round it, `rest`, was done between two versions. Anybody may take out one of
+    /// the same lines, so that alone does not bring back an edit that was away at the last look.
+    pub fn rests_between(&self, rest: &ChangeSet, base: &Marks, result: &Marks) -> bool {
+        let was_present = self.sightings.is_empty() || self.sightings.values().any(|it| it.1);
+        let is_sure = was_present || rest.iter().all(|change| result.holds(*change));
+        rest.iter().any(|it| result.holds(*it) && !base.holds(*it) && (is_sure || it.is_addition()))
     }
 
     fn was_in(&self, fingerprint: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use super::commits::{CommitKind, NewCommit};
 use super::edit::{Anchor, Edit, Storage, anchors};
-use super::outline::{Change, ChangeSet, Marks, Outline};
+use super::outline::{ChangeSet, Marks, Outline};
 use super::repository::Repository;
 use crate::error::Result;
 
@@ -106,8 +106,8 @@ impl View<'_> {
         Ok(match &edit.anchor {
             Anchor::Removal { .. } => held.iter().any(|change| !base.holds(*change)),
             Anchor::Beside(rest) if !held.is_empty() => {
-                // Any older version lacks a line, so a removal must be the commit's own.
-                rest.iter().any(|it| marks.holds(*it) && (it.is_addition() || !base.holds(*it)))
+                rest.iter().any(|it| it.is_addition() && marks.holds(*it))
+                    || edit.rests_between(rest, &base, &marks)
             }
             _ => !held.is_empty(),
         })
@@ -146,13 +146,7 @@ impl View<'_> {
             }
             Anchor::Beside(rest) if !edit.is_whole_in(now) => {
                 let committed = committed()?;
-                // Anybody may take out one of the same lines, so that is no sign that it has come back.
-                let is_a_sign = |it: &&Change| {
-                    it.is_addition() || edit.was_at_hand() || rest.iter().all(|it| now.holds(*it))
-                };
-                let is_uncommitted =
-                    rest.iter().filter(is_a_sign).any(|it| now.holds(*it) && !committed.holds(*it));
-                if !is_uncommitted && !self.is_in_history(edit)? {
+                if !edit.rests_between(rest, &committed, now) && !self.is_in_history(edit)? {
                     held.clear();
                 }
             }
