@@ -120,8 +120,10 @@ struct Job<'a> {
 impl Job<'_> {
     fn nothing(&self) -> Coverage {
         let since = self.args.since.as_deref().unwrap_or_default();
-        let purpose =
-            format!("No instruction with an exam was edited since {since}. To see them all");
+        let purpose = format!(
+            "No instruction with an exam was edited since {since}. Headings, frontmatter and moves do \
+             not count. To see them all"
+        );
         let commands = self.context.commands(&self.project.root);
         self.context.ui.next(&purpose, commands.on("coverage", &self.args.targets));
         let method = if self.args.prove { Method::Mutation } else { Method::Reading };
@@ -176,13 +178,11 @@ impl Job<'_> {
             && play::play(context, project, &real_text, &options, &[], Some(&mut real))?
                 == Exit::Interrupted;
         let spinner = spinner();
-        let tell = |progress: Progress| {
-            let line = terminal::progress(&progress);
-            line.into_iter().for_each(|line| spinner.suspend(|| ui.progress(line)));
-        };
+        let tell = |it: Progress| spinner.suspend(|| ui.progress(terminal::progress(&it)));
         let (max_cost, fresh) = (args.max_cost, args.fresh);
         let options = ProofOptions { started, max_cost, spent: real.usage, fresh, is_interrupted };
-        let mut coverage = block_on(proof.run(&context.env, &project.ledger(), &options, &tell))?;
+        let mut coverage =
+            block_on(proof.run(&context.env, &project.ledger(), &real_text, &options, &tell))?;
         coverage.agent_runs += real.agent_runs.unwrap_or_default();
         store::trim::old_runs(&project.root);
         Ok(Some(coverage))

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Context, Exit};
 use crate::error::Result;
 use crate::gate::{self, CheckedSubject, GateAnswer, Scope};
-use crate::report::{Line, Tone};
+use crate::report::{Line, Tone, advice};
 use crate::rules::standing::{Objection, Require, SubjectState};
 use crate::text::count;
 
@@ -56,7 +56,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
 
     let commands = context.commands(&project.root).since(args.since.as_deref());
     ungated.iter().for_each(|problem| ui.warn(problem.error.one_line()));
-    for CheckedSubject { path, state } in subjects {
+    for CheckedSubject { path, state, unloaded } in subjects {
         match (state, scope.require(&project.config)) {
             (SubjectState::Failed | SubjectState::Flaky, Require::Run) => ui.warn(format!(
                 "{path} is red ({state}). The gate lets that through, as `require` is \"run\". See `{}`.",
@@ -65,6 +65,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
             (SubjectState::Waived, _) => {
                 ui.warn(format!("{path} is waived, not passed. See `{}`.", commands.line("audit")));
             }
+            _ if *unloaded => ui.warn(advice::unloaded(path)),
             _ => {}
         }
     }

@@ -14,20 +14,21 @@ const MOST_PAIRS: usize = 2500;
 /// The share of words that an instruction must keep to be known as an edit of another.
 const LEAST_LIKENESS: f32 = 0.5;
 
-/// One that was only moved, wrapped or numbered anew is not among them.
-pub fn edited(file: usize, old: &Document, new: &Document) -> Vec<Target> {
+/// One that was only moved, wrapped or numbered anew is not among them. `had` has the
+/// [`meanings`] of all the old files.
+pub fn edited(file: usize, old: &Document, new: &Document, had: &HashSet<String>) -> Vec<Target> {
     let [before, after] = [old, new].map(meanings);
-    let [had, has] = [&before, &after].map(|all| all.iter().collect::<HashSet<_>>());
+    let has = after.iter().cloned().collect();
     let mut targets = Vec::new();
     for change in similar::capture_diff_slices(Algorithm::Patience, &before, &after) {
         let (tag, olds, news) = change.as_tag_tuple();
         if tag == DiffTag::Equal {
             continue;
         }
-        let only = |range: Range<usize>, own: &[String], other: &HashSet<&String>| {
+        let only = |range: Range<usize>, own: &[String], other: &HashSet<String>| {
             Vec::from_iter(range.filter(|at| !other.contains(&own[*at])))
         };
-        let (mut gone, written) = (only(olds, &before, &has), only(news, &after, &had));
+        let (mut gone, written) = (only(olds, &before, &has), only(news, &after, had));
         let is_in_place = gone.len() == written.len();
         if !is_in_place && gone.len() * written.len() > MOST_PAIRS {
             gone.clear();
@@ -53,7 +54,7 @@ pub fn edited(file: usize, old: &Document, new: &Document) -> Vec<Target> {
     targets
 }
 
-fn meanings(document: &Document) -> Vec<String> {
+pub fn meanings(document: &Document) -> Vec<String> {
     let meanings = document.instructions.iter().map(|it| match it.form {
         Form::Code => document.words(it).to_owned(),
         Form::Prose | Form::Row => text::squeeze(document.words(it)),
@@ -67,7 +68,10 @@ mod tests {
 
     fn edits(old: &str, new: &str) -> Vec<(usize, Option<String>)> {
         let [old, new] = [old, new].map(|text| Document::new(text.to_owned()));
-        edited(0, &old, &new).into_iter().map(|it| (it.index, it.old_words)).collect()
+        edited(0, &old, &new, &meanings(&old).into_iter().collect())
+            .into_iter()
+            .map(|it| (it.index, it.old_words))
+            .collect()
     }
 
     #[test]

@@ -2,6 +2,7 @@
 //! takes them out and plays the exam.
 
 mod edits;
+mod player;
 pub mod proof;
 mod questions;
 pub mod reading;
@@ -14,7 +15,7 @@ use std::rc::Rc;
 
 use jiff::Timestamp;
 
-use self::text::{SubjectText, Target};
+use self::text::{SubjectText, Target, TextFile};
 use crate::error::{Error, Result};
 use crate::formats::instructions::Document;
 use crate::model::coverage::{InstructionReport, Listing, Quote, State, Tester};
@@ -64,7 +65,7 @@ pub fn survey(
         let snapshot =
             project.snapshot(&subject.with_readable_exams(&project.root, &mut broken))?;
         broken.pop().map_or(Ok(()), Err)?;
-        let mut survey = Survey::new(Rc::new(PlannedSubject::new(snapshot, None)), project);
+        let mut survey = Survey::new(Rc::new(PlannedSubject::new(snapshot, None)), project)?;
         if let Some(past) = &past {
             survey.narrow_to_edits_since(past, &gone, project)?;
         }
@@ -82,19 +83,25 @@ pub fn latest_edits(
     records: &[Record],
     started: Timestamp,
 ) -> Result<Option<Survey>> {
-    let mut survey = Survey::new(candidate, project);
+    let mut survey = Survey::new(candidate, project)?;
     let is_a_pass = |record: &&Record| {
         let receipt = record.receipt().filter(|receipt| receipt.started < started);
         receipt.is_some_and(|receipt| receipt.outcome == Some(Outcome::Pass))
     };
     let passed = records.iter().rfind(is_a_pass).map(|record| &record.about.content);
     let passed = passed.filter(|content| **content != survey.snapshot().content);
-    if let Some(mut texts) = passed.and_then(|content| copies::texts(&project.root, content)) {
+    if let Some(texts) = passed.and_then(|content| copies::texts(&project.root, content)) {
+        let is_kept = |path: &String| {
+            path.ends_with(".md") || survey.text.0.iter().any(|it| it.path == *path)
+        };
+        let old = texts.iter().filter(|(path, _)| is_kept(path));
+        let old: Vec<_> = old.map(|(path, text)| (path, Document::new(text.clone()))).collect();
+        let old: Vec<_> = old.iter().map(|(path, document)| (*path, document)).collect();
+        survey.targets = survey.edited(&old, |file| &file.path);
         // A file that was too large to copy cannot be compared.
-        survey.targets = survey.edited(|file| match texts.remove(&file.path) {
-            Some(text) if copies::is_a_stand_in(&text) => file.document.text.clone(),
-            text => text.unwrap_or_default(),
-        });
+        let was_copied =
+            |file: &TextFile| texts.get(&file.path).is_none_or(|it| !copies::is_a_stand_in(it));
+        survey.targets.retain(|target| was_copied(&survey.text.0[target.file]));
     } else if let Some(git) = project.git()? {
         if let Some(head) = git.head()? {
             let subject = [survey.subject().to_owned()];
@@ -108,9 +115,9 @@ pub fn latest_edits(
 }
 
 impl Survey {
-    fn new(candidate: Rc<PlannedSubject>, project: &Project) -> Self {
-        let text = SubjectText::of(&candidate.snapshot, project);
-        Self { targets: text.all(), candidate, text }
+    fn new(candidate: Rc<PlannedSubject>, project: &Project) -> Result<Self> {
+        let text = SubjectText::of(&candidate.snapshot, project)?;
+        Ok(Self { targets: text.all(), candidate, text })
     }
 
     pub fn instructions(&self) -> usize {
@@ -136,23 +143,30 @@ impl Survey {
         if versions.is_empty() {
             versions.extend(gone.iter().filter_map(|it| past.without_exams(it).ok()?));
         }
-        let since = |old: &Snapshot| {
-            let old = SubjectText::of(old, project);
-            self.edited(|file| {
-                let same = old.0.iter().find(|it| it.key == file.key);
-                same.map(|it| it.document.text.clone()).unwrap_or_default()
+        let since = |old: SubjectText| {
+            self.edited(&Vec::from_iter(old.0.iter().map(|it| (&it.key, &it.document))), |it| {
+                &it.key
             })
         };
-        if let Some(fewest) = versions.iter().map(since).min_by_key(Vec::len) {
+        let versions = versions.iter().filter_map(|old| SubjectText::of(old, project).ok());
+        if let Some(fewest) = versions.map(since).min_by_key(Vec::len) {
             self.targets = fewest;
         }
         Ok(())
     }
 
-    fn edited(&self, mut old_text: impl FnMut(&text::TextFile) -> String) -> Vec<Target> {
-        let files = self.text.0.iter().enumerate();
-        let edited =
-            files.map(|(at, it)| edits::edited(at, &Document::new(old_text(it)), &it.document));
+    /// `old` has the files as they were, by the same `key`.
+    fn edited<K: PartialEq>(
+        &self,
+        old: &[(&K, &Document)],
+        key: impl Fn(&TextFile) -> &K,
+    ) -> Vec<Target> {
+        let had = old.iter().flat_map(|(_, document)| edits::meanings(document)).collect();
+        let nothing = Document::new(String::new());
+        let edited = self.text.0.iter().enumerate().map(|(at, file)| {
+            let same = old.iter().find(|(its, _)| *its == key(file));
+            edits::edited(at, same.map_or(&nothing, |(_, it)| it), &file.document, &had)
+        });
         edited.flatten().collect()
     }
 

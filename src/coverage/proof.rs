@@ -4,25 +4,19 @@
 use futures_util::future::join_all;
 
 use super::Survey;
-use super::search::{self, Finding, Group, Played, Player};
+use super::player::SubjectProof;
+use super::search::{self, Finding, Group};
 use crate::error::Result;
 use crate::model::coverage::{Coverage, IdleScenario, Lines, Method, State, Tester};
 use crate::model::event::{Estimate, TrialReport};
-use crate::model::record::{Cause, Outcome, Verdict};
+use crate::model::record::Outcome;
 use crate::process::{self, Env};
 use crate::project::Project;
 use crate::redact::Redactor;
 use crate::rules::history::Tally;
-use crate::runner::{
-    self, MutantRunner, MutantTrial, PlannedCase, PlannedExam, ProofOptions, RunPlan,
-};
+use crate::runner::{self, MutantRunner, PlannedCase, PlannedExam, ProofOptions, RunPlan};
 use crate::store::ledger::Ledger;
 use crate::subject::Case;
-use crate::text;
-
-/// How often a scenario's own failures may pass for a catch.
-const CHANCE: f64 = 0.01;
-const MOST_FAILURES_NEEDED: usize = 6;
 
 pub struct Proof<'a> {
     pub project: &'a Project,
@@ -40,6 +34,11 @@ pub struct Price {
 
 pub enum Progress<'a> {
     Warning(&'a str),
+    /// The real text, played to see that the agent still works.
+    Control {
+        scenario: &'a str,
+        trial: &'a TrialReport,
+    },
     /// `without` has the first and the last of the instructions.
     Played {
         scenario: &'a str,
@@ -47,15 +46,6 @@ pub enum Progress<'a> {
         instructions: usize,
         trial: &'a TrialReport,
     },
-}
-
-/// One subject's part of a proof.
-struct SubjectProof<'a> {
-    survey: &'a Survey,
-    /// Its cases are those that are green on the real text.
-    exam: &'a PlannedExam,
-    runner: &'a MutantRunner<'a>,
-    tell: &'a dyn Fn(Progress),
 }
 
 impl Proof<'_> {
@@ -85,6 +75,7 @@ impl Proof<'_> {
         &self,
         env: &Env,
         ledger: &Ledger,
+        just_played: &RunPlan,
         options: &ProofOptions,
         tell: &dyn Fn(Progress),
     ) -> Result<Coverage> {
@@ -94,8 +85,9 @@ impl Proof<'_> {
         let warn = |message: &str| tell(Progress::Warning(message));
         let runner = &MutantRunner::open(self.project, env, &plan, options, &warn).await?;
         let proofs = self.surveys.iter().zip(&plan.exams);
-        let proofs: Vec<_> =
-            proofs.map(|(survey, exam)| SubjectProof { survey, exam, runner, tell }).collect();
+        let proofs: Vec<_> = proofs
+            .map(|(survey, exam)| SubjectProof::new(survey, exam, just_played, runner, tell))
+            .collect();
         let searches = join_all(proofs.iter().map(SubjectProof::search));
         let (findings, interrupted) = process::supervise(runner.cancel(), searches).await?;
 
@@ -134,51 +126,11 @@ impl Proof<'_> {
     }
 }
 
-fn tally(exam: &PlannedExam, case: &Case) -> Tally {
+pub(super) fn tally(exam: &PlannedExam, case: &Case) -> Tally {
     exam.history.tally(&case.demand, Some(&exam.agent))
 }
 
 impl SubjectProof<'_> {
-    async fn search(&self) -> Vec<Finding> {
-        let Survey { text, targets, .. } = self.survey;
-        search::search(self, self.exam.cases.len(), &text.seams(targets)).await
-    }
-
-    fn read(&self, case: &Case, trial: TrialReport) -> Played {
-        let models = self.exam.history.models(&case.demand, &self.exam.agent);
-        if let Some(model) = trial.model.as_deref().filter(|it| !models.contains(it)) {
-            let model = text::brief(model, 100);
-            return Played::Lost(format!(
-                "the real text has no result with {model}; `skillexam run` makes one"
-            ));
-        }
-        let failed = trial.criteria.iter().filter(|it| it.verdict == Verdict::Fail);
-        match (trial.outcome, trial.cause) {
-            (Outcome::Pass, _) => Played::Passed,
-            (Outcome::Invalid, cause) => {
-                let cause = cause.unwrap_or(Cause::NotRun);
-                let why =
-                    format!("{cause}: {}", text::brief(&trial.detail.unwrap_or_default(), 300));
-                match cause {
-                    Cause::Timeout
-                    | Cause::Unanswered
-                    | Cause::Unclear
-                    | Cause::CheckError
-                    | Cause::Denied
-                    | Cause::SubjectNotLoaded => Played::Inconclusive(why),
-                    _ => Played::Lost(why),
-                }
-            }
-            // The body had no part in that failure.
-            _ if trial.unloaded => Played::Inconclusive("the agent did not pick it".to_owned()),
-            // An agent that ran out of turns met no criterion.
-            _ if trial.criteria.is_empty() => {
-                Played::Failed(case.scenario.numbered_criteria().map(|(id, _)| id).collect())
-            }
-            _ => Played::Failed(failed.map(|criterion| criterion.id.clone()).collect()),
-        }
-    }
-
     fn report(&self, findings: &[Finding], redactor: &Redactor, coverage: &mut Coverage) {
         let id = |scenario: usize| self.exam.case(scenario).demand.id.clone();
         let is_green = |index: usize| self.exam.cases.iter().any(|it| it.index == index);
@@ -228,36 +180,5 @@ impl SubjectProof<'_> {
             "`{scenario}` fails without all of {from} to {to}, but without no one part of it, so \
              some of these instructions may repeat each other"
         )
-    }
-
-    fn ends(&self, group: &Group) -> [Lines; 2] {
-        let Survey { text, targets, .. } = self.survey;
-        [group.start, group.end - 1].map(|at| text.quote(&targets[at]).place)
-    }
-}
-
-impl Player for SubjectProof<'_> {
-    async fn play(&self, scenario: usize, without: Group, attempt: usize) -> Played {
-        let (Self { survey, exam, .. }, case) = (self, self.exam.case(scenario));
-        let mutant = || survey.text.mutant(survey.snapshot(), &survey.targets[without.clone()]);
-        let trial = match self.runner.play(MutantTrial { exam, case, attempt }, mutant).await {
-            Ok(trial) => trial,
-            Err(why) => return Played::Lost(why),
-        };
-        (self.tell)(Progress::Played {
-            scenario: &case.demand.id,
-            without: self.ends(&without),
-            instructions: without.len(),
-            trial: &trial,
-        });
-        self.read(case, trial)
-    }
-
-    /// Two, or more where a `pass_rate` has let it fail on the real text.
-    fn failures_needed(&self, scenario: usize) -> usize {
-        let Tally { passed, counted, .. } = tally(self.exam, self.exam.case(scenario));
-        let rate = (counted - passed) as f64 / counted.max(1) as f64;
-        let is_enough = |failures: &usize| rate.powi(*failures as i32) <= CHANCE + f64::EPSILON;
-        (2..MOST_FAILURES_NEEDED).find(is_enough).unwrap_or(MOST_FAILURES_NEEDED)
     }
 }

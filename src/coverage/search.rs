@@ -141,8 +141,12 @@ impl<P: Player> Hunt<'_, P> {
 
     /// `parts` lie one inside the other.
     async fn note_if_only_together(&self, mut group: Group, parts: Vec<Group>) -> bool {
-        if !matches!(self.play(&group, 1).await, Played::Failed(_)) {
-            return false;
+        match self.play(&group, 1).await {
+            Played::Passed => return false,
+            Played::Failed(_) => {}
+            Played::Inconclusive(why) | Played::Lost(why) => {
+                return self.note(&group, |it| it.doubts.push((self.scenario, why.clone())));
+            }
         }
         for part in parts {
             match self.play(&part, 0).await {

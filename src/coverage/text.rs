@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use crate::error::{Error, Result};
 use crate::formats::instructions::{Document, Instruction};
 use crate::model::coverage::{Lines, Quote};
 use crate::project::Project;
@@ -44,7 +45,7 @@ pub struct Target {
 }
 
 impl SubjectText {
-    pub fn of(snapshot: &Snapshot, project: &Project) -> Self {
+    pub fn of(snapshot: &Snapshot, project: &Project) -> Result<Self> {
         let (subject, main_text) = (&snapshot.subject, snapshot.main_text());
         let own = snapshot.files.0.iter().map(|(name, blob)| match name == subject.file_name() {
             true => (subject.main.clone(), FileKey::Main, blob),
@@ -60,16 +61,19 @@ impl SubjectText {
         };
         let named = snapshot.named.files.0.iter().filter(|(path, _)| !is_anothers(path));
         let named = named.map(|(path, blob)| (path.clone(), FileKey::Named(path.clone()), blob));
-        let mut files: Vec<_> = (own.chain(named))
-            .filter(|(path, key, _)| holds_instructions(path, key, &main_text))
-            .filter_map(|(path, key, blob)| {
-                let document = Document::new(text::decode(&blob.bytes)?);
-                let marker_line = marker_line(&project.root.path(&path), &document.text);
-                Some(TextFile { path, key, document, marker_line })
-            })
-            .collect();
+        let files =
+            own.chain(named).filter(|(path, key, _)| holds_instructions(path, key, &main_text));
+        let files = files.map(|(path, key, blob)| {
+            let text = text::decode(&blob.bytes).ok_or_else(|| {
+                Error::new(format!("{path} is not UTF-8 text")).hint("save it as UTF-8")
+            })?;
+            let document = Document::new(text.replace('\r', "\n"));
+            let marker_line = marker_line(&project.root.path(&path), &document.text);
+            Ok(TextFile { path, key, document, marker_line })
+        });
+        let mut files = files.collect::<Result<Vec<_>>>()?;
         files.sort_by_key(|file| file.key != FileKey::Main);
-        Self(files)
+        Ok(Self(files))
     }
 
     pub fn all(&self) -> Vec<Target> {

@@ -30,6 +30,8 @@ pub struct GateAnswer {
 pub struct CheckedSubject {
     pub path: String,
     pub state: SubjectState,
+    /// No trial loaded its body, so a pass says nothing of that.
+    pub unloaded: bool,
 }
 
 /// What a scope takes in. Scopes differ in this and in their policy, and in nothing else.
@@ -65,9 +67,11 @@ pub fn check(project: &Project, ledger: &Ledger, scope: &Scope) -> Result<GateAn
             !hidden.contains(objection) && !changes.iter().any(|it| objection.is_about(it))
         };
         answer.objections.extend(objections.into_iter().filter(is_new));
-        answer
-            .subjects
-            .push(CheckedSubject { path: path.clone(), state: standing.state(*changed) });
+        answer.subjects.push(CheckedSubject {
+            path: path.clone(),
+            state: standing.state(*changed),
+            unloaded: standing.unloaded,
+        });
     }
     let objections = &mut answer.objections;
     objections.extend(orphans.iter().map(|it| Objection::broken(&it.path, &it.error)));

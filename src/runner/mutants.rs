@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use super::arm::Arm;
+use super::arm::{Arm, KeptTrials};
 use super::plan::{Baseline, OtherVersion, PlannedExam};
 use super::trial::{Trial, TrialResult};
 use super::{RunContext, RunPlan};
@@ -46,11 +46,12 @@ pub struct MutantRunner<'a> {
     _running: Running,
 }
 
+#[derive(Clone, Copy)]
 pub struct MutantTrial<'a> {
     pub exam: &'a PlannedExam,
     pub case: &'a Case,
-    /// How many trials of this scenario and mutant were asked for before.
-    pub attempt: usize,
+    /// How many trials of this scenario and mutant were asked for before. `None` is never kept.
+    pub attempt: Option<usize>,
 }
 
 #[derive(Default)]
@@ -101,37 +102,52 @@ impl<'a> MutantRunner<'a> {
         (account.agent_runs, account.usage)
     }
 
-    /// The report has `kept` set if it cost nothing. An error says why the proof was stopped.
+    /// What an earlier proof has paid for.
+    pub fn recall(&self, trial: MutantTrial, mutant: OtherVersion) -> Option<TrialReport> {
+        let kept = self.kept(trial, &Baseline::Other(mutant));
+        Some(TrialReport { kept: true, ..kept.trials.into_iter().nth(trial.attempt?)? })
+    }
+
+    /// An error says why the proof was stopped.
     pub async fn play(
         &self,
-        MutantTrial { exam, case, attempt }: MutantTrial<'_>,
+        asked @ MutantTrial { exam, case, attempt }: MutantTrial<'_>,
         mutant: impl FnOnce() -> OtherVersion,
     ) -> Result<TrialReport, String> {
         // First, so that only the mutants in play are in memory.
         let _seat = self.seats.acquire().await;
         let (run, mutant) = (&self.run, Baseline::Other(mutant()));
-        let (snapshot, judge) = (&exam.candidate.snapshot, run.judge.as_ref().map(Judge::title));
-        let arm = Arm::new(run.project, snapshot, mutant.version(), &exam.agent, judge.as_deref());
-        let mut kept = arm.kept(case);
-        let models = exam.history.models(&case.demand, &exam.agent);
-        kept.trials.retain(|trial| trial.model.as_deref().is_none_or(|it| models.contains(it)));
-        kept.trials.truncate(if self.options.fresh { attempt } else { usize::MAX });
-        if let Some(trial) = kept.trials.get(attempt) {
-            return Ok(TrialReport { kept: true, ..trial.clone() });
-        }
-
         let label = format!("mutant-{}", self.admit()?);
         let (agent_name, candidate) = (&*exam.agent, &*exam.candidate);
         let trial = Trial { run, agent_name, candidate, case, baseline: Some(&mutant), label };
         let played = Box::pin(trial.run()).await;
         self.account_for(&played);
-        if let Err(error) = kept.save(run.root).and_then(|()| kept.add(run.root, &played.report)) {
-            self.warn_once(&error.one_line());
+        if attempt.is_some() {
+            let kept = self.kept(asked, &mutant);
+            let saved = kept.save(run.root).and_then(|()| kept.add(run.root, &played.report));
+            saved.unwrap_or_else(|error| self.warn_once(&error.one_line()));
         }
         match played.report.cause {
             Some(Cause::NotRun) => Err(self.why_stopped().unwrap_or_default()),
             _ => Ok(played.report),
         }
+    }
+
+    /// Without those of another model than the real text's, or all that `fresh` sets aside.
+    fn kept(
+        &self,
+        MutantTrial { exam, case, attempt }: MutantTrial,
+        mutant: &Baseline,
+    ) -> KeptTrials {
+        let (snapshot, judge) =
+            (&exam.candidate.snapshot, self.run.judge.as_ref().map(Judge::title));
+        let arm =
+            Arm::new(self.run.project, snapshot, mutant.version(), &exam.agent, judge.as_deref());
+        let mut kept = arm.kept(case);
+        let models = exam.history.models(&case.demand, &exam.agent);
+        kept.trials.retain(|trial| trial.model.as_deref().is_none_or(|it| models.contains(it)));
+        kept.trials.truncate(attempt.filter(|_| self.options.fresh).unwrap_or(usize::MAX));
+        kept
     }
 
     /// Returns the new trial's number.

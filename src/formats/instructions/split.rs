@@ -13,7 +13,8 @@ use crate::text;
 
 /// Skills wrap Markdown in tags such as `<rules>`, and the parser would take it all for one block.
 static TAG_LINE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^ {0,3}</?[A-Za-z][A-Za-z0-9_-]*( [^<>\n]*[^<>/\n])?>[ \t]*$").unwrap()
+    Regex::new(r"(?m)^ {0,3}</?[A-Za-z][A-Za-z0-9_-]*( [^<>\n=]*=[^<>\n]*[^<>/\n])?>[ \t]*$")
+        .unwrap()
 });
 
 #[derive(Default)]
@@ -82,7 +83,7 @@ impl Splitter<'_> {
         let source = self.text[at.clone()].trim();
         match leaf {
             Tag::Heading { level, .. } if self.depth == 0 => self.add_heading(*level as u8, at),
-            Tag::HtmlBlock if source.starts_with("<!--") && source.ends_with("-->") => {}
+            Tag::HtmlBlock if is_one_comment(source) => {}
             Tag::TableHead => {}
             Tag::TableRow => self.add(Form::Row, at),
             Tag::CodeBlock(_) => self.add(Form::Code, at),
@@ -152,4 +153,8 @@ fn is_block(event: &Event) -> bool {
         other => return *other == Event::Rule,
     };
     !matches!(tag, TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link | TagEnd::Image)
+}
+
+fn is_one_comment(html: &str) -> bool {
+    html.starts_with("<!--") && html.split_once("-->").is_some_and(|(_, rest)| rest.is_empty())
 }

@@ -63,6 +63,12 @@ fn paragraphs_items_rows_and_code_are_instructions() {
 }
 
 #[test]
+fn words_in_brackets_or_between_comments_are_instructions() {
+    let lines = ["<NEVER on a Friday>", "<!-- a --> Wave. <!-- b -->", "[Step]: Ask"];
+    assert_eq!(sources(&Document::new(lines.join("\n\n") + "\n\n<a id=\"b\">")), lines);
+}
+
+#[test]
 fn an_item_leaves_its_marker_for_what_hangs_from_it() {
     let document = Document::new(SKILL.to_owned());
     assert!(without(&document, 1..2).contains("Steps:\n1. ...\n   - Nested.\n2. Second."));

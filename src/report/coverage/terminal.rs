@@ -15,6 +15,9 @@ const MOST_LISTED: usize = 40;
 const MOST_HINTED: usize = 5;
 
 pub fn price(price: &Price) -> Vec<Line> {
+    if price.at_least.agent_runs == 0 {
+        return vec![Line::headed(Tone::Good, "Estimate").plain("no scenario can be played")];
+    }
     let [least, more] = [price.at_least, price.for_a_catch].map(price::of_estimate);
     vec![
         Line::headed(Tone::Good, "Estimate").plain(format!("{least} if nothing is caught")),
@@ -23,15 +26,21 @@ pub fn price(price: &Price) -> Vec<Line> {
     ]
 }
 
-/// Nothing for a trial that an earlier proof has paid for.
-pub fn progress(progress: &Progress) -> Option<Line> {
-    let (scenario, [first, last], instructions, trial) = match progress {
+pub fn progress(progress: &Progress) -> Line {
+    let (word, scenario, trial, version) = match progress {
         Progress::Warning(message) => {
-            return Some(Line::headed(Tone::Doubtful, "Warning").plain(*message));
+            return Line::headed(Tone::Doubtful, "Warning").plain(*message);
         }
-        Progress::Played { trial, .. } if trial.kept => return None,
-        Progress::Played { scenario, without, instructions, trial } => {
-            (scenario, without, *instructions, trial)
+        Progress::Control { scenario, trial } => {
+            ("Control", scenario, trial, "on the real text".to_owned())
+        }
+        Progress::Played { scenario, without: [first, last], instructions, trial } => {
+            let lines = match instructions {
+                1 => first.to_string(),
+                _ if first.file == last.file => format!("{first}-{}", last.end_line),
+                _ => format!("{first} to {last}"),
+            };
+            ("Mutant", scenario, trial, format!("without {lines}"))
         }
     };
     let went = match trial.outcome {
@@ -39,13 +48,8 @@ pub fn progress(progress: &Progress) -> Option<Line> {
         Outcome::Invalid => "is invalid",
         _ => "fails",
     };
-    let lines = match instructions {
-        1 => first.to_string(),
-        _ if first.file == last.file => format!("{first}-{}", last.end_line),
-        _ => format!("{first} to {last}"),
-    };
-    let head = Line::headed(Tone::Faint, "Mutant").plain(format!("[{:>6.1}s] ", trial.seconds));
-    Some(head.and(Tone::Strong, *scenario).plain(format!(" {went} without {lines}")))
+    let head = Line::headed(Tone::Faint, word).plain(format!("[{:>6.1}s] ", trial.seconds));
+    head.and(Tone::Strong, *scenario).plain(format!(" {went} {version}"))
 }
 
 pub fn lines(coverage: &Coverage, commands: &Commands, seconds: f64) -> Vec<Line> {

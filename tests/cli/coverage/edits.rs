@@ -51,3 +51,13 @@ fn a_renamed_skill_keeps_its_past_and_a_new_one_is_all_edits() {
     project.commit().skill("fresh", "Say hello.");
     assert_eq!(with_state(&prove(&project, SINCE).exits(0).json(), "caught"), ["Say hello."]);
 }
+
+#[test]
+fn a_move_to_another_file_is_no_edit_and_a_file_that_cannot_be_read_is_an_error() {
+    let project = project("Say hello.\n\nWave.", &[&["hello"]]);
+    edit(&project, "Wave.", "");
+    project.write(&format!("{SKILL}/ref.md"), "Wave.\r");
+    prove(&project, SINCE).exits(0);
+    project.write(&format!("{SKILL}/ref.md"), b"Caf\xe9.\n");
+    prove(&project, SINCE).exits(2).says("ref.md is not UTF-8");
+}

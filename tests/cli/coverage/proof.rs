@@ -214,3 +214,24 @@ fn a_skill_of_5000_lines_has_a_price() {
     );
     assert_eq!(project.agent_starts(), 0);
 }
+
+#[test]
+fn an_agent_that_now_fails_at_everything_catches_nothing() {
+    for body in [thirty_two() + "\nSay hello.", "Wave.\n\nSay hello.".to_owned()] {
+        let project = project(&body, &[&["hello"]]);
+        project.skillexam(&["run"]).exits(0);
+        project.agent_in_turn(&["echo I could not reach the server"]);
+        let found =
+            prove(&project, &["-j1"]).exits(3).says("no longer passes on the real text").json();
+        assert!(with_state(&found, "caught").is_empty() && project.agent_starts() < 16);
+        let found = prove(project.agent(PARROT), &[]).exits(0).json();
+        assert_eq!(with_state(&found, "caught"), ["Say hello."]);
+    }
+}
+
+#[test]
+fn a_proof_that_is_cut_short_does_not_call_its_scenario_idle() {
+    let project = project("- Say hello.\n- Always say hello.", &[&["hello"]]);
+    project.agent_in_turn(&[PARROT, PARROT, PARROT, PARROT, "exit 1"]);
+    assert_eq!(prove(&project, &[]).exits(3).json()["idle_scenarios"], json!([]));
+}

@@ -87,6 +87,7 @@ fn an_exam_of_queries_alone_stands_and_all_say_that_the_body_is_unexamined() {
     session.append(SKILL_FILE, "Be warm.\n");
     assert!(session.may_stop().contains(UNEXAMINED));
     project.skillexam(&["status"]).says("1 passed").says(UNEXAMINED);
+    project.skillexam(&["gate", "--all"]).exits(0).says(UNEXAMINED);
 
     session.start_turn();
     session.write(SKILL_FILE, &project.read(SKILL_FILE).replace("people", "all"));
