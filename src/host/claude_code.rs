@@ -37,6 +37,7 @@ pub static HOST: Host = Host {
     shell_marks: &["CLAUDECODE"],
     session_variable: Some("CLAUDE_CODE_SESSION_ID"),
     program: "claude",
+    question_tool: "AskUserQuestion",
     signs: &[".claude", "CLAUDE.md"],
     home_folder: ".claude",
     home_variable: Some(HOME),

@@ -35,6 +35,7 @@ pub static HOST: Host = Host {
     shell_marks: &["CODEX_SESSION_ID", "CODEX_CI"],
     session_variable: Some("CODEX_THREAD_ID"),
     program: "codex",
+    question_tool: "request_user_input",
     signs: &[".codex"],
     home_folder: ".codex",
     home_variable: Some(HOME),

@@ -43,6 +43,7 @@ pub static HOST: Host = Host {
     shell_marks: &["COPILOT_CLI"],
     session_variable: Some("COPILOT_AGENT_SESSION_ID"),
     program: "copilot",
+    question_tool: "ask_user",
     signs: &[
         ".github/copilot-instructions.md",
         ".github/instructions",

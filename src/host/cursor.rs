@@ -41,6 +41,7 @@ pub static HOST: Host = Host {
     session_variable: None,
     // Its other name, `agent`, could be any program.
     program: "cursor-agent",
+    question_tool: "AskQuestion",
     signs: &[".cursor", ".cursorrules"],
     home_folder: ".cursor",
     home_variable: None,

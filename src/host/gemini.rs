@@ -33,6 +33,7 @@ pub static HOST: Host = Host {
     shell_marks: &["GEMINI_CLI"],
     session_variable: None,
     program: "gemini",
+    question_tool: "ask_user",
     signs: &[".gemini", "GEMINI.md"],
     home_folder: ".gemini",
     home_variable: Some(HOME),

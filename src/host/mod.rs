@@ -54,6 +54,8 @@ pub struct Host {
     /// The variable that holds the session's id in that shell.
     pub session_variable: Option<&'static str>,
     pub program: &'static str,
+    /// What it calls the tool with which its agent asks the user something.
+    pub question_tool: &'static str,
     /// Files and folders of its own, which show that a project uses it.
     pub signs: &'static [&'static str],
     /// Its folder in the home folder.

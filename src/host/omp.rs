@@ -41,6 +41,7 @@ pub static HOST: Host = Host {
     shell_marks: &["OMPCODE"],
     session_variable: None,
     program: "omp",
+    question_tool: "ask",
     signs: &[".omp"],
     home_folder: ".omp",
     home_variable: Some(HOME),

@@ -27,6 +27,7 @@ pub static HOST: Host = Host {
     shell_marks: &["OPENCODE"],
     session_variable: None,
     program: "opencode",
+    question_tool: "question",
     signs: &[".opencode", "opencode.json", "opencode.jsonc"],
     home_folder: ".config/opencode",
     home_variable: Some(HomeVariable { name: "XDG_CONFIG_HOME", default: ".config" }),

@@ -35,9 +35,12 @@ static SHORT_NAME: LazyLock<Regex> = LazyLock::new(|| {
 static KNOWN_NAME: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"`(?<tool>[a-z]+(?:[_A-Z-][A-Za-z0-9]*)+)[`(]|(?<server>[[:word:]-]+)`? MCP\b")
 });
-/// As Claude Code, Codex, Gemini CLI and Copilot CLI, Cursor, and OpenCode and omp call it.
+/// As any host calls it. A name that is a plain word counts only as code, before "tool".
 static QUESTION_TOOL: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"\b(AskUserQuestion|request_user_input|ask_user|AskQuestion)\b|`(question|ask)` tool")
+    let names = crate::host::HOSTS.iter().map(|host| host.question_tool);
+    let (plain, distinct): (Vec<_>, Vec<_>) =
+        names.partition(|it| it.chars().all(char::is_lowercase));
+    pattern(&format!(r"\b({})\b|`({})` tool", distinct.join("|"), plain.join("|")))
 });
 /// How a line ends before the name of a tool that it forbids.
 static FORBIDDEN: LazyLock<Regex> = LazyLock::new(|| {
