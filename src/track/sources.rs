@@ -171,7 +171,10 @@ impl Search<'_> {
         let had = |path: &String| {
             let mut patches =
                 history.iter().filter(|it| it.before.0.get(path) != it.after.0.get(path));
-            patches.any(|patch| patch.before.0.get(path) == files.0.get(path))
+            // A merged branch's last version is before no patch.
+            patches.any(|it| {
+                [&it.before, &it.after].iter().any(|side| side.0.get(path) == files.0.get(path))
+            })
         };
         let base = self.view.at(Some(commit))?;
         // Every file was absent once, so a deletion alone shows nothing.
