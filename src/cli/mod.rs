@@ -11,6 +11,7 @@ mod doctor;
 mod exam_file;
 mod gate;
 mod guard;
+mod help;
 mod hook;
 mod import;
 mod init;
@@ -37,7 +38,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::context::Context;
 use crate::error::Result;
@@ -46,7 +47,7 @@ use crate::process::reaper::{self, Reaper};
 
 /// Exams for agent skills, and a gate that makes agents sit them.
 #[derive(Parser)]
-#[command(name = "skillexam", version, arg_required_else_help = true, max_term_width = 100)]
+#[command(name = "skillexam", version, arg_required_else_help = true, max_term_width = help::WIDTH)]
 #[command(after_help = "Examples:\n  skillexam demo\n  skillexam init\n  skillexam run --pending")]
 struct Cli {
     #[command(subcommand)]
@@ -149,7 +150,8 @@ pub fn main() -> ExitCode {
         }
         _ => {}
     }
-    let Cli { command, global } = Cli::parse();
+    let matches = help::in_groups(Cli::command()).get_matches();
+    let Cli { command, global } = Cli::from_arg_matches(&matches).unwrap_or_else(|it| it.exit());
     let context = Context::new(global);
     let exit = dispatch(command, &context).unwrap_or_else(|error| {
         context.ui.fail(&error);

@@ -22,9 +22,11 @@ pub fn assert_generated(path: &str, text: &str) {
 /// Each command's name and help, with those below it.
 fn helps(project: &Project, words: &[&str]) -> Vec<(String, String)> {
     let help = project.skillexam(&[words, &["--help"]].concat()).exits(0).stdout;
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
-    let names = listed
-        .take_while(|line| !line.is_empty())
+    let is_list = |part: &&str| match words {
+        [] => !part.starts_with("Options:") && !part.starts_with("Examples:"),
+        _ => part.starts_with("Commands:"),
+    };
+    let names = (help.split("\n\n").filter(is_list).flat_map(str::lines))
         .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
         .filter(|name| !["", "help"].contains(name));
     let below: Vec<_> = names.flat_map(|name| helps(project, &[words, &[name]].concat())).collect();
@@ -40,6 +42,17 @@ fn every_command_has_a_summary_and_an_example() {
         help.starts_with("Usage") || !examples.contains(name)
     });
     assert_eq!(lacking.map(|(name, _)| name.as_str()).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn the_first_page_opens_with_five_commands_however_it_is_asked_for() {
+    let project = Project::empty();
+    for args in [&["--help"][..], &["-h"], &["help"], &[]] {
+        let page = project.skillexam(args).all();
+        let first = page.split("\n\n").find_map(|part| part.strip_prefix("Start here:\n"));
+        let names = first.unwrap().lines().filter_map(|line| line.split_whitespace().next());
+        assert_eq!(names.collect::<Vec<_>>(), ["demo", "init", "new", "run", "status"]);
+    }
 }
 
 #[test]
