@@ -37,6 +37,11 @@ runs:
         SKILLEXAM_SOURCE: ${{ inputs.source }}
       run: bash "$GITHUB_ACTION_PATH/src/install/ci/install.sh"
 
+    - name: Set up the sandbox
+      if: inputs.run-exams != 'never'
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/src/install/ci/sandbox.sh"
+
     - name: Examine
       shell: bash
       working-directory: ${{ inputs.working-directory }}

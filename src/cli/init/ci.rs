@@ -23,14 +23,15 @@ pub struct Args {
 struct CiOutput<'a> {
     dry_run: bool,
     files: Vec<FileChange>,
-    secrets: &'a [String],
+    secrets: Vec<&'a str>,
 }
 
 pub fn run(args: &Args, dry_run: bool, context: &Context) -> Result<Exit> {
     let (root, ui) = (context.root()?, &context.ui);
     let workflows = Workflows::plan(&root, &Config::load(&root)?, args.source.as_deref())?;
     let files = carry_out(context, &root, &workflows.edits, dry_run)?;
-    ui.object(&CiOutput { dry_run, files, secrets: &workflows.keys });
+    let secrets = workflows.keys.iter().map(String::as_str).chain(workflows.judge_keys.clone());
+    ui.object(&CiOutput { dry_run, files, secrets: secrets.collect() });
     if workflows.lack_a_source() {
         ui.warn(format!(
             "the workflows will fail until they know where to install skillexam from. Run `{}`.",
@@ -39,6 +40,10 @@ pub fn run(args: &Args, dry_run: bool, context: &Context) -> Result<Exit> {
     }
     ui.say(format!("\nThey read these repository secrets: {}.", workflows.keys.join(", ")));
     ui.say("Without one they run no exam, and gate on the committed receipts.");
+    if !workflows.judge_keys.is_empty() {
+        let keys = workflows.judge_keys.join(" or ");
+        ui.say(format!("Criteria that need a judge also need {keys}."));
+    }
     if let Some(key) = workflows.keys.first() {
         ui.next("To add one", format!("gh secret set {key}"));
     }

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use askama::Template;
 
 use super::Edit;
-use crate::agent::AGENTS;
-use crate::config::Config;
+use crate::agent::{AGENTS, claude_code, codex};
+use crate::config::{Config, SandboxMode};
 use crate::error::{Error, Result};
 use crate::root::Root;
 use crate::{git, store};
@@ -26,14 +26,18 @@ struct Workflow<'a> {
     folder: &'a str,
     packages: &'a [&'a str],
     keys: &'a [String],
+    judge_keys: &'a [&'a str],
     install: String,
+    sandbox: Option<String>,
     script: String,
 }
 
 pub struct Workflows {
     pub edits: Vec<Edit>,
-    /// The repository secrets that they read.
+    /// The repository secrets with which they run exams.
     pub keys: Vec<String>,
+    /// Where none of those gives a judge: the secrets that would. Alone, they run no exam.
+    pub judge_keys: Vec<&'static str>,
 }
 
 impl Workflows {
@@ -47,6 +51,7 @@ impl Workflows {
         let suffix =
             if folder == "." { String::new() } else { format!("-{}", store::slug(&folder)) };
         let (packages, keys) = needs(config);
+        let judge_keys = judge_keys(config, &packages, &keys);
         let quoted_source = yaml_text(source.unwrap_or_default())?;
         let mut edits = Vec::new();
         for (stem, weekly, what, script) in [
@@ -61,7 +66,10 @@ impl Workflows {
                 folder: &yaml_text(&folder)?,
                 packages: &packages,
                 keys: &keys,
+                judge_keys: &judge_keys,
                 install: indented(include_str!("install.sh")),
+                sandbox: (config.run.sandbox != SandboxMode::Off)
+                    .then(|| indented(include_str!("sandbox.sh"))),
                 script: indented(&[include_str!("prelude.sh"), script].join("\n")),
             };
             let file = top.join(format!(".github/workflows/{name}.yml"));
@@ -73,7 +81,7 @@ impl Workflows {
             });
             edits.push(edit);
         }
-        Ok(Self { edits, keys })
+        Ok(Self { edits, keys, judge_keys })
     }
 
     pub fn lack_a_source(&self) -> bool {
@@ -104,6 +112,17 @@ fn needs(config: &Config) -> (Vec<&'static str>, Vec<String>) {
     }
     let packages = clis().flat_map(|cli| cli.npm).copied();
     (packages.collect(), keys.into_iter().map(str::to_owned).collect())
+}
+
+/// With no judge in the settings, a run takes a CLI that can judge, or else an API whose key is set.
+fn judge_keys(config: &Config, packages: &[&str], keys: &[String]) -> Vec<&'static str> {
+    let api_keys = API_KEYS.map(|(_, key)| key);
+    let mut judges = [&claude_code::PACKAGE, &codex::PACKAGE].into_iter().flat_map(|cli| cli.npm);
+    let has_one = config.judge.name.is_some()
+        || config.judge.base_url.is_some()
+        || judges.any(|package| packages.contains(package))
+        || keys.iter().any(|key| api_keys.contains(&key.as_str()));
+    if has_one { Vec::new() } else { api_keys.to_vec() }
 }
 
 fn is_variable(name: &str) -> bool {

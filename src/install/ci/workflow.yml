@@ -27,6 +27,7 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
+          submodules: recursive
 
       - name: Install skillexam
         shell: bash
@@ -38,6 +39,13 @@ jobs:
         shell: bash
         run: cd "$RUNNER_TEMP" && npm install --global {{ packages.join(" ") }}
 {%- endif %}
+{%- if let Some(sandbox) = sandbox %}
+
+      - name: Set up the sandbox
+        shell: bash
+        run: |
+{{ sandbox }}
+{%- endif %}
 
       - name: {% if weekly %}Audit, and run every exam{% else %}Examine what changed{% endif %}
         shell: bash
@@ -47,6 +55,12 @@ jobs:
           RUN_EXAMS: auto
           KEYS: {{ keys.join(" ") }}
 {%- for key in keys %}
+          {{ key }}: {{ "${{" }} secrets.{{ key }} {{ "}}" }}
+{%- endfor %}
+{%- if !judge_keys.is_empty() %}
+          # Criteria that need a judge need one of these too.
+{%- endif %}
+{%- for key in judge_keys %}
           {{ key }}: {{ "${{" }} secrets.{{ key }} {{ "}}" }}
 {%- endfor %}
 {%- if !weekly %}

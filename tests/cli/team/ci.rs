@@ -236,3 +236,39 @@ fn json_lists_the_workflows_and_their_secrets() {
     assert_eq!(report["files"][0]["path"], PULL_REQUEST);
     assert_eq!(report["secrets"][0], "ANTHROPIC_API_KEY");
 }
+
+#[test]
+fn an_agent_that_cannot_judge_gets_a_judges_key_which_alone_runs_no_exam() {
+    for (agent, lacks_a_judge) in
+        [("gemini", true), ("copilot", true), ("cursor", true), ("codex", false)]
+    {
+        let project = Project::in_git();
+        project.write("skillexam.toml", format!("[agent]\nuse = \"{agent}\"\n"));
+        let said = project.skillexam(&["init", "--ci"]).exits(0).stdout;
+        assert_eq!(said.contains("need ANTHROPIC_API_KEY or OPENAI_API_KEY"), lacks_a_judge);
+        let workflow = yaml(&project.read(PULL_REQUEST));
+        let steps = workflow["jobs"]["exams"]["steps"].as_array().unwrap();
+        let env = &steps.iter().find(|step| step["env"].is_object()).unwrap()["env"];
+        assert_eq!(env["ANTHROPIC_API_KEY"].is_string(), lacks_a_judge, "{agent}");
+        assert!(!env["KEYS"].as_str().unwrap().contains("ANTHROPIC"));
+    }
+}
+
+#[test]
+fn submodules_are_fetched_and_only_githubs_own_runner_is_given_a_sandbox() {
+    let project = Project::in_git();
+    project.write("skillexam.toml", "").skillexam(&["init", "--ci"]).exits(0);
+    let workflow = yaml(&project.read(WEEKLY));
+    let steps = workflow["jobs"]["exams"]["steps"].as_array().unwrap();
+    assert_eq!(steps[0]["with"]["submodules"], "recursive");
+    let step = steps.iter().filter(|step| step["name"] == "Set up the sandbox").cloned().collect();
+    let on = |runner| {
+        let env = serde_json::json!({ "RUNNER_OS": "Linux", "RUNNER_ENVIRONMENT": runner });
+        play(&project, &env, &step, &[]).exits(0)
+    };
+    project.script("../bin/sudo", r#"echo "as root: $*""#);
+    on("github-hosted").says("bubblewrap socat").says("userns=0").never_says("::warning::");
+    on("self-hosted").never_says("as root");
+    project.script("../bin/sudo", "exit 1");
+    on("github-hosted").says("::warning::");
+}

@@ -16,7 +16,7 @@ fn actionlint(project: &Project) -> Run {
 #[ignore = "needs actionlint: run scripts/check-tools"]
 fn actionlint_accepts_the_workflows_and_the_action() {
     let project = Project::in_git();
-    project.write("sub folder/skillexam.toml", "");
+    project.write("sub folder/skillexam.toml", "[agent]\nuse = \"gemini\"\n");
     project.skillexam(&["init", "--ci"]).exits(0);
     project
         .skillexam(&[
