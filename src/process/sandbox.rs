@@ -3,8 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::{Env, Job, Variables};
+use crate::root;
 
 #[derive(Debug, Clone)]
 pub enum Sandbox {
@@ -120,25 +124,50 @@ fn bubblewrap(cwd: &Path, access: &Access) -> Vec<String> {
     options
 }
 
+/// `/tmp` and the user's temporary folder, where Apple's tools write whatever `TMPDIR` says.
+const APPLE_TEMPORARY: &str = "^/private/(tmp|var/folders/[^/]+/[^/]+/T)/";
+/// Outbound, only the remote end may be asked about: every connection's local end is this machine.
+const LOOPBACK: &str = r#"(allow network-bind network-inbound (local ip "localhost:*"))
+(allow network-outbound (remote ip "localhost:*"))
+"#;
+
 /// In a profile, the last rule that matches wins.
 fn seatbelt(access: &Access) -> String {
-    let rule = |action: &str, path: &PathBuf| {
-        let quoted = shown(path).replace('\\', "\\\\").replace('"', "\\\"");
-        format!("({action} (subpath \"{quoted}\"))\n")
+    let subpath = |path: &PathBuf| {
+        format!("(subpath \"{}\")", shown(path).replace('\\', "\\\\").replace('"', "\\\""))
     };
+    let rule = |action: &str, path: &PathBuf| format!("({action} {})\n", subpath(path));
     let mut profile = "(version 1)\n(allow default)\n(deny file-write*)\n".to_owned();
     profile.push_str("(allow file-write* (subpath \"/dev\"))\n");
+    // A trial cannot have a `/tmp` of its own here, so other trials and the project are fenced off.
+    profile += &format!("(allow file-write* (regex #\"{APPLE_TEMPORARY}\"))\n");
+    profile += &format!("(deny file-write* (regex #\"{APPLE_TEMPORARY}skillexam-\"))\n");
+    profile.extend(access.temporary_tops().iter().map(|path| rule("deny file-write*", path)));
     profile.extend(access.hidden.iter().map(|path| rule("deny file-read-data", path)));
     profile.extend(access.needed_in_hidden().map(|path| rule("allow file-read-data", path)));
     profile.extend(access.writable.iter().map(|path| rule("allow file-write*", path)));
     profile.extend(access.read_only.iter().map(|path| rule("deny file-write*", path)));
     if !access.network {
         profile.push_str("(deny network*)\n");
+        profile.push_str(LOOPBACK);
+        for folder in access.writable.iter().map(subpath) {
+            profile += &format!("(allow network-bind (local unix-socket {folder}))\n");
+            profile += &format!("(allow network-outbound (remote unix-socket {folder}))\n");
+        }
     }
     profile
 }
 
 impl Access {
+    /// The entries of macOS's temporary folders that hold something needed or hidden.
+    fn temporary_tops(&self) -> BTreeSet<PathBuf> {
+        static TOP: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(&format!("{APPLE_TEMPORARY}[^/]+")).expect("the pattern is valid")
+        });
+        let paths = self.needed.iter().chain(&self.hidden).map(|path| shown(&root::real(path)));
+        paths.filter_map(|path| Some(TOP.find(&path)?.as_str().into())).collect()
+    }
+
     fn needed_in_hidden(&self) -> impl Iterator<Item = &PathBuf> {
         self.needed.iter().filter(|path| {
             let inside = |hidden: &PathBuf| path.starts_with(hidden) && *path != hidden;
@@ -149,4 +178,54 @@ impl Access {
 
 fn shown(path: &Path) -> String {
     path.to_string_lossy().into_owned()
+}
+
+/// These read the profile's text. Only macOS can say what it does with it.
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TEMPORARY: &str = "/private/var/folders/ab/cd/T";
+
+    fn trial(network: bool) -> String {
+        seatbelt(&Access {
+            writable: vec![format!("{TEMPORARY}/skillexam-1/workspace").into()],
+            needed: vec!["/private/tmp/repo/project".into(), "/private/tmp".into()],
+            network,
+            ..Access::default()
+        })
+    }
+
+    fn may_write(profile: &str, path: &str) -> bool {
+        let rule = Regex::new(r#"\((allow|deny) file-write\* \((regex #|subpath )"(.*)"\)\)"#);
+        let rule = rule.unwrap();
+        let matching = rule.captures_iter(profile).filter(|rule| match &rule[2] {
+            "subpath " => Path::new(path).starts_with(&rule[3]),
+            _ => Regex::new(&rule[3]).unwrap().is_match(path),
+        });
+        matching.last().is_some_and(|rule| &rule[1] == "allow")
+    }
+
+    #[test]
+    fn on_macos_temporary_files_are_allowed_but_not_in_another_trial_or_the_project() {
+        for (path, allowed) in [
+            ("/private/tmp/notes.txt", true),
+            (&format!("{TEMPORARY}/xcrun_db-a1"), true),
+            (&format!("{TEMPORARY}/skillexam-1/workspace/a"), true),
+            (&format!("{TEMPORARY}/skillexam-2/workspace/a"), false),
+            ("/private/tmp/repo/.git/config", false),
+            ("/Users/ada/a", false),
+        ] {
+            assert_eq!(may_write(&trial(false), path), allowed, "{path}");
+        }
+    }
+
+    #[test]
+    fn on_macos_a_trial_with_no_network_keeps_loopback_and_its_own_sockets() {
+        let profile = trial(false);
+        let (_, exceptions) = profile.split_once("(deny network*)").unwrap();
+        assert!(exceptions.contains(r#"(allow network-outbound (remote ip "localhost:*"))"#));
+        assert!(exceptions.contains(&format!("(remote unix-socket (subpath \"{TEMPORARY}/")));
+        assert!(!trial(true).contains("network"));
+    }
 }
