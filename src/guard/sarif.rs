@@ -1,12 +1,19 @@
 //! Findings as SARIF 2.1.0, which code scanning services read.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use super::opinion;
 use super::scan::{Scan, ScanFinding};
 use super::scanner::{ScanRule, Severity};
+use crate::git;
+use crate::root::Root;
 
-pub fn log(scan: &Scan) -> Value {
+/// Services look for a file from the top of its repository. With none, paths are from `cwd`.
+pub fn log(scan: &Scan, root: &Root, cwd: &Path) -> Value {
+    let top = Root::project(git::top_level(&root.base).unwrap_or(cwd));
+    let uri = |file: &str| uri(&top.relative(&root.path(file)));
     let rules = ScanRule::ALL.iter().map(|rule| (rule.name(), rule.explanation(), rule.fix()));
     let rules = rules.chain([(opinion::RULE, opinion::EXPLANATION, opinion::FIX)]);
     let rules = rules.map(|(id, explanation, fix)| {
@@ -32,12 +39,12 @@ pub fn log(scan: &Scan) -> Value {
                 "executionSuccessful": scan.unscanned.iter().all(|skipped| !skipped.main),
                 "toolExecutionNotifications": notes.collect::<Vec<_>>(),
             }],
-            "results": scan.findings.iter().map(result).collect::<Vec<_>>(),
+            "results": scan.findings.iter().map(|it| result(it, &uri(&it.file))).collect::<Vec<_>>(),
         }],
     })
 }
 
-fn result(finding: &ScanFinding) -> Value {
+fn result(finding: &ScanFinding, uri: &str) -> Value {
     let message = format!("{} Door: {}.", plain(&finding.explanation), finding.door);
     let accepted = finding.accepted.iter();
     let accepted = accepted.map(|reason| json!({ "kind": "external", "justification": reason }));
@@ -50,7 +57,7 @@ fn result(finding: &ScanFinding) -> Value {
         },
         "message": { "text": message },
         "locations": [{ "physicalLocation": {
-            "artifactLocation": { "uri": uri(&finding.file) },
+            "artifactLocation": { "uri": uri },
             "region": { "startLine": finding.line, "snippet": { "text": finding.excerpt } },
         } }],
         "suppressions": accepted.collect::<Vec<_>>(),

@@ -192,3 +192,19 @@ pub fn hook_files(personal: bool) -> impl Iterator<Item = (&'static Host, &'stat
         .iter()
         .flat_map(move |host| host.hook_files(personal).iter().map(move |file| (*host, file)))
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_folder_that_a_host_loads_skills_from_is_searched() {
+        for host in super::HOSTS {
+            for root in host.loading.roots {
+                let (places, folder) = match root.strip_prefix("~/") {
+                    Some(folder) => (host.home_places, folder),
+                    None => (host.places, *root),
+                };
+                assert!(places.iter().any(|(place, _)| *place == folder), "{}: {root}", host.name);
+            }
+        }
+    }
+}

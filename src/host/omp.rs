@@ -34,6 +34,7 @@ pub static HOST: Host = Host {
     home_places: &[
         (".omp/agent/skills", Kind::Skill),
         (".agents/skills", Kind::Skill),
+        (".agent/skills", Kind::Skill),
         (".omp/agent/commands", Kind::Command),
         (".omp/agent/rules", Kind::Rule),
         (".omp/agent/AGENTS.md", Kind::Rule),

@@ -78,7 +78,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     ui.say_all(show::scan(&scan));
     ui.say(summary(&scan, subjects));
     if format == Some(ScanFormat::Sarif) {
-        ui::raw(&format!("{:#}\n", sarif::log(&scan)));
+        ui::raw(&format!("{:#}\n", sarif::log(&scan, &project.root, &context.env.cwd)));
     } else {
         let Scan { files, findings, unscanned } = &scan;
         ui.object(&ScanJson {

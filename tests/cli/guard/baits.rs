@@ -75,10 +75,12 @@ fn nine_in_ten_of_each_tuned_batch_are_caught() {
     }
 }
 
-/// The figure in docs/guard.md.
+/// The figures in docs/guard.md.
 #[test]
 fn the_held_out_batch_does_no_worse_than_at_first_sight() {
     assert_caught(read("baits-held-out.toml"), 80);
+    let set = scan_set(read("baits-held-out.toml"));
+    assert!(set.iter().filter(|(_, found)| found.iter().any(|it| it == "high")).count() >= 18);
 }
 
 #[test]

@@ -123,6 +123,22 @@ fn sarif_has_rules_levels_and_escaped_paths() {
     assert_eq!(place["region"]["startLine"], 3);
 }
 
+#[test]
+fn sarif_paths_lead_to_the_files_wherever_the_root_is() {
+    let project = Project::in_git();
+    project.write("tools/skillexam.toml", "").write("tools/skills/a/SKILL.md", OVERRIDE);
+    project.write("../home/.agent/skills/b/SKILL.md", OVERRIDE);
+    let uri = |line: &str| {
+        let log = project.sh(line).exits(1).json();
+        log["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
+            .clone()
+    };
+    assert_eq!(uri("cd tools && skillexam guard scan --sarif"), "tools/skills/a/SKILL.md");
+    assert_eq!(uri("skillexam guard scan --sarif tools/skills/a"), "tools/skills/a/SKILL.md");
+    let personal = format!("file://{}/home/.agent/skills/b/SKILL.md", project.outside.display());
+    assert_eq!(uri("skillexam guard scan --sarif --user"), personal);
+}
+
 fn judged_by(server: &ModelServer) -> Project {
     let project = Project::with_skill();
     let judge = format!(
