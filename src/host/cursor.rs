@@ -107,7 +107,10 @@ const ENTRIES: &[HookEntry] = &[
     HookEntry::on("sessionStart", Event::SessionStart),
     HookEntry::on("beforeSubmitPrompt", Event::TurnStart),
     HookEntry::on("postToolUse", Event::AfterTool),
-    HookEntry::on("stop", Event::Stop),
+    // A command that fails may have written first.
+    HookEntry::on("postToolUseFailure", Event::AfterTool).only("Shell"),
+    // By default Cursor stops calling it after five follow-ups. `max_blocks` is our own limit.
+    HookEntry::on("stop", Event::Stop).without_limit("loop_limit"),
     HookEntry::on("sessionEnd", Event::SessionEnd),
 ];
 

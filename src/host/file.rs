@@ -33,6 +33,8 @@ pub struct HookEntry {
     pub native: &'static str,
     pub matcher: Option<&'static str>,
     pub event: Event,
+    /// The key by which the host limits how often the hook may refuse. It is set to null.
+    pub limit_key: Option<&'static str>,
 }
 
 impl HookFile {
@@ -155,11 +157,15 @@ impl HookFormat {
 
 impl HookEntry {
     pub const fn on(native: &'static str, event: Event) -> Self {
-        Self { native, matcher: None, event }
+        Self { native, matcher: None, event, limit_key: None }
     }
 
     pub const fn only(self, tools: &'static str) -> Self {
         Self { matcher: Some(tools), ..self }
+    }
+
+    pub const fn without_limit(self, key: &'static str) -> Self {
+        Self { limit_key: Some(key), ..self }
     }
 }
 

@@ -67,6 +67,9 @@ pub fn add(file: &HookFile, text: &str, host: &Host, env: &Env) -> Result<String
             remove_ours(file, &list);
             list.append(element(file.format, entry, command));
         }
+        if let Some(key) = entry.limit_key {
+            lift_limit(file, &list, key);
+        }
     }
     let end = if text.trim().is_empty() && !root.to_string().ends_with('\n') { "\n" } else { "" };
     Ok(format!("{bom}{root}{end}"))
@@ -114,6 +117,15 @@ pub fn installed(
         .object_value()
         .and_then(|settings| settings.object_value("hooks")?.array_value(native));
     Ok(list.and_then(|list| ours_in(file, &list).pop()))
+}
+
+/// A limit that the user has set stays.
+fn lift_limit(file: &HookFile, list: &CstArray, key: &str) {
+    for handler in list.elements().iter().flat_map(|element| handlers(file, element)) {
+        if our_command(file, &handler).is_some() && handler.get(key).is_none() {
+            handler.append(key, CstInputValue::Null);
+        }
+    }
 }
 
 /// What goes in an event's list.

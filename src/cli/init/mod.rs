@@ -80,10 +80,10 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     for finding in install::doctor::kept_from_clones(&project) {
         ui.warn(finding.one_line());
     }
-    let (subjects, examined) =
-        (project.inventory.subjects.len(), project.inventory.examined().count());
+    let subjects = &project.inventory.subjects;
+    let examined = subjects.iter().filter(|subject| subject.can_be_run()).count();
     let commands = context.commands(&project.root);
-    ui.say(format!("\nFound {}, {examined} with an exam.", count(subjects, "subject")));
+    ui.say(format!("\nFound {}, {examined} with an exam.", count(subjects.len(), "subject")));
     super::import::tell_of_evals(context, &project);
     ui.next("See them", commands.line("list --all"));
     ui.next("Check that the hooks fire", commands.line("doctor"));

@@ -293,3 +293,35 @@ fn turning_any_hosts_hooks_off_is_a_loosening() {
     );
     is_refused("session_stop");
 }
+
+#[test]
+fn cursor_reports_failed_commands_and_leaves_the_limit_of_refusals_to_us() {
+    const FILE: &str = ".cursor/hooks.json";
+    let project = Project::with_skill();
+    let after_init = || {
+        init(&project, &["cursor"]).exits(0);
+        serde_json::from_str::<Value>(&project.read(FILE)).unwrap()
+    };
+    let mut settings = after_init();
+    let failure = &settings["hooks"]["postToolUseFailure"][0];
+    assert_eq!(failure["command"], settings["hooks"]["postToolUse"][0]["command"]);
+    assert_eq!(failure["matcher"], "Shell");
+
+    let stop = settings["hooks"]["stop"][0].as_object_mut().unwrap();
+    assert_eq!(stop.remove("loop_limit"), Some(Value::Null));
+    project.write(FILE, settings.to_string());
+    assert_eq!(after_init()["hooks"]["stop"][0].get("loop_limit"), Some(&Value::Null));
+    settings["hooks"]["stop"][0]["loop_limit"] = json!(9);
+    project.write(FILE, settings.to_string());
+    assert_eq!(after_init(), settings);
+}
+
+#[test]
+fn init_counts_exams_as_list_does() {
+    let project = Project::with_skill();
+    let evals = json!({ "evals": [{ "id": 1, "prompt": "Wave.", "expectations": ["It waves."] }] });
+    project.write("skills/wave/SKILL.md", "Wave.\n");
+    project.write("skills/wave/evals/evals.json", evals.to_string());
+    init(&project, &["codex"]).exits(0).says("2 subjects, 2 with an exam");
+    project.skillexam(&["list"]).says("2 subjects, 2 with an exam");
+}
