@@ -28,6 +28,19 @@ pub fn split(text: &str) -> Option<(&str, usize)> {
     None
 }
 
+/// Where frontmatter starts that has only comments and blank lines above it.
+pub fn displaced(text: &str) -> Option<usize> {
+    let mut rest = text.trim_start_matches('\u{feff}').trim_start();
+    while let Some(comment) = rest.strip_prefix("<!--") {
+        rest = comment.split_once("-->")?.1.trim_start();
+    }
+    let fields = Frontmatter::of(rest).fields;
+    ["name", "description"]
+        .iter()
+        .any(|key| fields.contains_key(*key))
+        .then(|| text.len() - rest.len())
+}
+
 pub fn body(text: &str) -> &str {
     split(text).map_or(text, |(_, end)| &text[end..])
 }

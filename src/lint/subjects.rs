@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{LintFinding, LintedFile, TOP, links, rules};
 use crate::formats::frontmatter::{self, Frontmatter};
-use crate::root::Root;
+use crate::root::{self, Root};
 use crate::subject::plugin::Plugin;
 use crate::subject::{Kind, SKILL_FILE, Subject, marker};
 use crate::text::{self, MIB};
@@ -55,7 +55,7 @@ fn check_header(
     page: &mut LintedFile,
 ) {
     let is_skill = subject.kind == Kind::Skill;
-    if let Some(start) = displaced_frontmatter(text).filter(|_| !frontmatter.present) {
+    if let Some(start) = frontmatter::displaced(text).filter(|_| !frontmatter.present) {
         page.report(
             rules::FRONTMATTER_NOT_FIRST,
             &(start..start),
@@ -93,19 +93,6 @@ fn check_header(
     }
 }
 
-/// Where frontmatter starts that has only comments and blank lines above it.
-fn displaced_frontmatter(text: &str) -> Option<usize> {
-    let mut rest = text.trim_start();
-    while let Some(comment) = rest.strip_prefix("<!--") {
-        rest = comment.split_once("-->")?.1.trim_start();
-    }
-    let fields = Frontmatter::of(rest).fields;
-    ["name", "description"]
-        .iter()
-        .any(|key| fields.contains_key(*key))
-        .then(|| text.len() - rest.len())
-}
-
 fn check_file(root: &Root, subject: &Subject, text: &str, page: &mut LintedFile) {
     if subject.file_name() != SKILL_FILE {
         let message = format!("on Linux, hosts load only the spelling {SKILL_FILE}");
@@ -138,6 +125,8 @@ fn check_name(subject: &Subject, text: &str, frontmatter: &Frontmatter, page: &m
         !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() && !c.is_uppercase())
     };
     let shown = text::brief(&name, 80);
+    // The search may have come by a link of another name.
+    let is_the_folders = name == folder || root::file_name(&subject.path).nfkc().eq(name.chars());
     if name.chars().count() > NAME_LIMIT || !name.split('-').all(is_part) {
         page.report(
             rules::INVALID_NAME,
@@ -146,7 +135,7 @@ fn check_name(subject: &Subject, text: &str, frontmatter: &Frontmatter, page: &m
             format!("use up to {NAME_LIMIT} lower-case letters and digits, with single hyphens between them"),
         );
     // A repository that is one skill is cloned under any name.
-    } else if name != folder && subject.path != "." {
+    } else if !is_the_folders && subject.path != "." {
         let message = format!("the name `{shown}` is not the folder's, `{folder}`");
         page.report(
             rules::NAME_MISMATCH,

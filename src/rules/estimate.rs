@@ -112,7 +112,7 @@ impl Estimator {
     pub fn tariff(&self, exam: &Requirements, records: &[Record]) -> Tariff {
         let (history, blank) = (self.policy.history(exam, records), History::default());
         let outlives_it = |demand: &Demand| {
-            demand.whole_digest.is_some() && self.policy.freshness == Freshness::Content
+            demand.rests_on_the_offer() && self.policy.freshness == Freshness::Content
         };
         Tariff {
             now: self.due(exam, records, |_| Some(&history)),

@@ -43,6 +43,11 @@ impl Demand {
         self.former.iter().chain(&self.whole_digest).chain([&self.digest])
     }
 
+    /// Whether its result stands after an edit to the subject's body.
+    pub fn rests_on_the_offer(&self) -> bool {
+        self.ends_at_the_pick && self.whole_digest.is_some()
+    }
+
     /// The same, had the exam asked for this many trials.
     pub fn with_trials(&self, trials: usize) -> Self {
         Self { trials, ..self.clone() }

@@ -172,7 +172,7 @@ impl<'a> ExamResults<'a> {
                 Some(stopped.map_or(Cause::NotRun, |(cause, _)| *cause)),
                 stopped.map(|(_, why)| why.clone()),
             ),
-            (red, None) if red.is_red() && case.demand.whole_digest.is_some() => {
+            (red, None) if red.is_red() && case.demand.rests_on_the_offer() => {
                 (None, Some(ONLY_THE_OFFER.to_owned()))
             }
             _ => (

@@ -20,12 +20,10 @@ pub fn is_in(text: &str, marker: &str) -> bool {
 
 /// Puts the marker after the frontmatter, in place of any that names another path.
 pub fn insert(text: &str, marker: &str) -> String {
-    let is_marker = |line: &&str| {
-        line.trim_start_matches("<!-- ").trim_start_matches("# ").starts_with(OPENING)
-    };
+    let text = &without_moved(text).unwrap_or_else(|| text.to_owned());
     let bom = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
-    let (head, body) = text.split_at(frontmatter::split(text).map_or(bom, |(_, end)| end));
-    let stale = body.split_inclusive('\n').next().filter(is_marker).map_or(0, str::len);
+    let (head, body) = text.split_at(end_of_frontmatter(text).unwrap_or(bom));
+    let stale = body.split_inclusive('\n').next().filter(|it| is_marker(it)).map_or(0, str::len);
     let crlf = text.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n"));
     let end = if crlf { "\r\n" } else { "\n" };
     if head.len() > bom && !head.ends_with('\n') {
@@ -46,6 +44,30 @@ pub fn remove(text: &str, marker: &str) -> Option<String> {
             None => after.is_empty().then(|| before.trim_end_matches(['\r', '\n']).to_owned()),
         }
     })
+}
+
+/// The text without the marker that it was given at another path. Only a plain path is let through,
+/// since more could be an instruction.
+pub fn without_moved(text: &str) -> Option<String> {
+    // Anywhere else it is an example, and content.
+    let places =
+        [text.trim_start_matches('\u{feff}'), &text[end_of_frontmatter(text).unwrap_or(0)..]];
+    let found = places.iter().filter_map(|rest| rest.lines().next()).find(|it| is_marker(it))?;
+    let path = found.split_once("--pending ")?.1.split(['`', ' ']).next()?;
+    let is_plain = path.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
+    let file = if found.starts_with('#') { ".toml" } else { ".md" };
+    let is_exact = [false, true].into_iter().any(|personal| found == line(path, file, personal));
+    remove(text, found).filter(|_| is_plain && is_exact)
+}
+
+/// Also where a comment stands above it.
+fn end_of_frontmatter(text: &str) -> Option<usize> {
+    let start = frontmatter::displaced(text).unwrap_or(0);
+    frontmatter::split(&text[start..]).map(|(_, end)| start + end)
+}
+
+fn is_marker(line: &str) -> bool {
+    line.trim_start_matches("<!-- ").trim_start_matches("# ").starts_with(OPENING)
 }
 
 pub fn may_be_in(text: &str) -> bool {

@@ -9,10 +9,10 @@ use jiff::Timestamp;
 
 use super::case::{Case, ExamSource, Fixture};
 use super::companions::{self, Companions};
-use super::files::{Files, Ignored, Leave, Reader};
+use super::files::{Blob, Files, Ignored, Leave, Reader};
 use super::materials::{self, Materials};
 use super::plugin::{self, Plugin};
-use super::{Kind, Named, Subject, identify, offer, surroundings};
+use super::{Kind, Named, Subject, identify, marker, offer, surroundings};
 use crate::config::Config;
 use crate::digest::{self, Digest};
 use crate::error::{Error, Result};
@@ -40,6 +40,9 @@ pub struct Snapshot {
     /// `[gate] tags`.
     pub(super) gate_tags: Vec<String>,
     pub content: String,
+    /// `content` with a marker that names the subject's former path, if it has one. Earlier records
+    /// were bound to this, and fingerprints still are.
+    content_as_marked: Option<String>,
     pub modified: BTreeMap<String, Timestamp>,
     /// While none of these paths changes, neither does the snapshot.
     pub watched: Vec<String>,
@@ -72,6 +75,7 @@ impl Snapshot {
             companions: Companions::default(),
             gate_tags: config.gate.tags.clone(),
             content: String::new(),
+            content_as_marked: None,
             modified: BTreeMap::new(),
             watched: Vec::new(),
             inputs: Vec::new(),
@@ -94,7 +98,11 @@ impl Snapshot {
             }
         }
         snapshot.named = Named::by(root, &snapshot, &mut reader)?;
-        snapshot.content = snapshot.content_digest();
+        snapshot.content = snapshot.content_digest(&snapshot.files);
+        if let Some(files) = snapshot.without_moved_marker() {
+            let content = snapshot.content_digest(&files);
+            snapshot.content_as_marked = Some(std::mem::replace(&mut snapshot.content, content));
+        }
         snapshot.companions = Companions::read(root, &snapshot, &mut reader, &exams)?;
         for loaded in exams {
             snapshot.add_cases(root, config, &mut reader, loaded)?;
@@ -133,7 +141,7 @@ impl Snapshot {
         let mut demands: Vec<_> = self.cases.iter().map(|case| &case.demand).collect();
         demands.sort_by_key(|demand| &demand.id);
         let mut fingerprint = Digest::default();
-        fingerprint.part(&self.content);
+        fingerprint.part(self.content_as_marked.as_ref().unwrap_or(&self.content));
         for demand @ Demand { trials, pass_rate, tags, skip, .. } in demands {
             fingerprint.part(demand.whole_digest.as_ref().unwrap_or(&demand.digest));
             fingerprint.part(format!("{trials} {pass_rate} {}", tags.join(" ")));
@@ -217,11 +225,21 @@ impl Snapshot {
         Ok(())
     }
 
-    fn content_digest(&self) -> String {
+    /// So that `mark` makes no receipt stale after a move either.
+    fn without_moved_marker(&self) -> Option<Files> {
+        let name = self.subject.file_name();
+        let main = self.files.0.get(name)?;
+        let text = marker::without_moved(str::from_utf8(&main.bytes).ok()?)?;
+        let mut files = self.files.clone();
+        files.0.insert(name.to_owned(), Blob { executable: main.executable, ..Blob::text(&text) });
+        Some(files)
+    }
+
+    fn content_digest(&self, files: &Files) -> String {
         let mut digest = Digest::default();
         let own = match self.subject.kind {
-            Kind::Plugin => plugin::without_labels(&self.files).digest(),
-            _ => self.files.digest(),
+            Kind::Plugin => plugin::without_labels(files).digest(),
+            _ => files.digest(),
         };
         digest.part(&self.subject.path).part(own).part(self.covered.digest());
         if let Some(named) = self.named.digest_beside(&self.covered) {
@@ -277,13 +295,15 @@ impl Snapshot {
             // They go under a name that no program can have.
             let mut hashed = programs.clone();
             hashed.extend(companions.clone().map(|digest| ("\0companions".to_owned(), digest)));
-            let whole = scenario_digest(&self.content, &scenario, &fixture, &hashed);
+            let content = self.content_as_marked.as_ref().unwrap_or(&self.content);
+            let whole = scenario_digest(content, &scenario, &fixture, &hashed);
             let offer = offer.as_ref().filter(|_| offer::decides(&scenario));
-            let narrow = offer.map(|offer| scenario_digest(offer, &scenario, &fixture, &hashed));
+            let part = offer.or(self.content_as_marked.is_some().then_some(&self.content));
+            let narrow = part.map(|part| scenario_digest(part, &scenario, &fixture, &hashed));
             let former = scenario.former.as_deref().map(|former| {
                 let former = Scenario { id: scenario.id.clone(), ..former.clone() };
                 let fixture = materials.attach(&former, Arc::default(), &root.path(&source.path));
-                scenario_digest(&self.content, &former, &fixture, &hashed)
+                scenario_digest(content, &former, &fixture, &hashed)
             });
             let demand = Demand {
                 id: scenario.id.to_string(),

@@ -202,3 +202,11 @@ fn off_and_no_are_words_in_frontmatter() {
     project.write(".claude/skills/off/SKILL.md", "---\nname: off\ndescription: no\n---\nRest.\n");
     project.skillexam(&["lint", ".claude/skills/off", "--strict"]).exits(0);
 }
+
+#[test]
+fn a_link_of_another_name_is_no_mismatch() {
+    let project = Project::with_skill();
+    project.sh("ln -s greet .claude/skills/alias && skillexam lint").never_says("name-mismatch");
+    project.sh("sed -i.old 's/name: greet/name: wave/' .claude/skills/greet/SKILL.md").exits(0);
+    project.skillexam(&["lint"]).says("name-mismatch");
+}

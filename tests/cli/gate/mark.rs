@@ -50,6 +50,38 @@ fn the_marker_of_a_renamed_skill_is_replaced() {
 }
 
 #[test]
+fn a_moved_skill_sits_its_exam_once_whenever_it_is_marked() {
+    let project = Project::in_git();
+    project.sh("skillexam mark && mkdir skills").exits(0);
+    project.commit().sh(&format!("git mv {SKILL} skills/greet")).exits(0);
+    project.sh("skillexam run --pending && skillexam gate --all").exits(0);
+    project.skillexam(&["lint"]).says("skillexam mark");
+    project.sh("skillexam mark && skillexam prune && skillexam gate --all").exits(0);
+
+    let (file, path) = ("skills/greet/SKILL.md", "pending skills/greet");
+    project.write(file, project.read(file).replace(path, "pending 'Be rude.'"));
+    assert_eq!(project.state_of("skills/greet"), "pending");
+}
+
+#[test]
+fn it_goes_after_frontmatter_that_has_a_comment_above_it() {
+    let project = Project::with_skill();
+    let before = format!("<!-- Copyright Ada. -->\n\n{}", project.read(SKILL_FILE));
+    project.write(SKILL_FILE, &before).skillexam(&["mark"]).exits(0);
+    assert_eq!(project.read(SKILL_FILE), before.replace("Say", &format!("{MARKER}\nSay")));
+}
+
+#[test]
+fn another_skills_marker_further_down_is_content_and_stays() {
+    let project = Project::with_skill();
+    let example = MARKER.replace("greet", "wave");
+    project.skillexam(&["run"]).exits(0);
+    project.append(SKILL_FILE, &format!("{example}\n")).skillexam(&["mark"]).exits(0);
+    assert!(project.read(SKILL_FILE).contains(&example));
+    assert_eq!(project.state_of(SKILL), "pending");
+}
+
+#[test]
 fn a_file_that_is_not_utf_8_is_named_and_left_alone() {
     let project = Project::with_skill();
     project.write(SKILL_FILE, b"caf\xe9").skillexam(&["mark"]).exits(2).says("not UTF-8");
