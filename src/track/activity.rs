@@ -55,7 +55,7 @@ pub struct Activity {
     pub visited: Vec<String>,
     /// HEAD got where it is otherwise than by plain commits.
     pub moved: bool,
-    /// Where HEAD was before each reset. A stash makes one too.
+    /// Where HEAD was before each reset, the last first. A stash makes one too.
     pub reset_from: Vec<String>,
     /// The repository has not been looked at before.
     pub is_new: bool,

@@ -48,10 +48,11 @@ impl Interval<'_> {
     pub fn explain(&self, before: &Outline, after: &Outline) -> Result<Provenance> {
         let (view, activity) = (self.view, self.activity);
         let (before, after) = (view.part_of(before), view.part_of(after));
-        let old_head = match self.reset_to(&before, &after)? {
-            Some(commit) => commit,
-            None => self.old_head(&before, &after)?,
-        };
+        let (mut old_head, mut discarded) = (self.old_head(&before, &after)?, ChangeSet::new());
+        if let Some(commit) = self.reset_to(&before, &after)? {
+            discarded = self.discarded_before_the_reset(&old_head, &before, &after)?;
+            old_head = commit;
+        }
         let marks = view.marks(&before);
         let uncommitted = view.marks(&old_head).changes_to(&marks);
         let mut start = Start {
@@ -98,9 +99,8 @@ impl Interval<'_> {
             }
         }
 
-        let tracked = view.marks(&before.only(|path| old_head.0.contains_key(path)));
-        let tracked = view.marks(&old_head).changes_to(&tracked);
-        let (mut kept, mut tracked) = (&uncommitted & &carried, tracked);
+        let (mut kept, mut tracked) =
+            (&uncommitted & &carried, self.tracked_changes(&old_head, &before));
         if !activity.wrote_files {
             // Where git has restored nothing, what is new was written in place of what is lost.
             let new = &origin.uncommitted - &uncommitted;
@@ -109,7 +109,8 @@ impl Interval<'_> {
         let is_untracked =
             |path: &str| !old_head.0.contains_key(path) && after.0.contains_key(path);
         let untracked = view.marks(&before.only(is_untracked));
-        let taken_back = self.taken_back(&lost, &kept, &tracked, &untracked, &start);
+        let mut taken_back = self.taken_back(&lost, &kept, &tracked, &untracked, &start);
+        taken_back.changes.retain(|change| !discarded.contains(&change.reversed()));
         origin.is_mixed |= !origin.sources.is_empty() || taken_back.changes.len() < lost.len();
         origin.edits.push(taken_back);
         origin.edits.retain(|edit| !edit.changes.is_empty());
@@ -118,6 +119,11 @@ impl Interval<'_> {
             origin.edits.extend(reorderings.into_iter().filter(|edit| !edit.changes.is_empty()));
         }
         Ok(origin)
+    }
+
+    fn tracked_changes(&self, commit: &Outline, files: &Outline) -> ChangeSet {
+        let tracked = files.only(|path| commit.0.contains_key(path));
+        self.view.marks(commit).changes_to(&self.view.marks(&tracked))
     }
 
     /// A reset that keeps the files turns commits into uncommitted work. This is what they rest on.
@@ -132,6 +138,24 @@ impl Interval<'_> {
         let undone = base.changes_to(&view.marks(&view.at(old_head.as_ref())?));
         let is_kept = undone.iter().any(|change| before.holds(*change) && after.holds(*change));
         Ok((is_kept && view.at_fork(old_head.as_ref(), head.as_ref())? == base).then_some(now))
+    }
+
+    /// What git had thrown away in the same call: all the drafts, or commits with an earlier reset.
+    fn discarded_before_the_reset(
+        &self,
+        old_head: &Outline,
+        before: &Outline,
+        after: &Outline,
+    ) -> Result<ChangeSet> {
+        let (view, Activity { wrote_files, reset_from, .. }) = (self.view, self.activity);
+        if !wrote_files {
+            return Ok(ChangeSet::new());
+        }
+        let (drafts, now) = (self.tracked_changes(old_head, before), view.marks(after));
+        let source = view.marks(&view.at(reset_from.first())?);
+        let commits = source.changes_to(&view.marks(old_head));
+        let has_drafts = drafts.iter().any(|it| now.holds(*it) && !source.holds(*it));
+        Ok(if has_drafts { commits } else { &commits | &drafts })
     }
 
     /// What a filter has stored says nothing of a file's lines. But git replaces only clean files.
