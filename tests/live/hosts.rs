@@ -164,7 +164,8 @@ fn opencode_loop_has_all_but_the_refusal() {
     run.assert_success();
     assert_eq!(first_with(&server, REMINDER, &run), 1);
     assert_eq!(state(&rig), "passed");
-    assert!(!run.stderr.contains("skillexam"), "{run}");
+    let told = Vec::from_iter(run.stderr.lines().filter(|line| line.contains("skillexam")));
+    assert!(matches!(told[..], [line] if line.contains("passed its exam")), "{run}");
 }
 
 #[test]
