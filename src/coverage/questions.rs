@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::Survey;
 use super::text::Target;
 use crate::digest;
-use crate::judge::{JudgeRequest, defuse, quote};
+use crate::judge::{JudgeRequest, closed_object, defuse, quote};
 use crate::redact::Redactor;
 use crate::text;
 
@@ -76,8 +76,8 @@ pub struct Part<'a> {
 impl Part<'_> {
     pub fn ask_for_claims(&self) -> JudgeRequest {
         let label = json!({ "type": "array", "items": { "type": "string" } });
-        let claim = object(json!({ "number": { "type": "integer" }, "criteria": label }));
-        let schema = object(json!({ "instructions": { "type": "array", "items": claim } }));
+        let claim = closed_object(json!({ "number": { "type": "integer" }, "criteria": label }));
+        let schema = closed_object(json!({ "instructions": { "type": "array", "items": claim } }));
         let exam = fence("EXAM", &self.exam());
         let user = format!("{exam}\n{}", fence("INSTRUCTIONS", &self.instructions()));
         JudgeRequest { system: format!("{CLAIMS}\n\n{FENCED}"), user, schema, shared: exam.len() }
@@ -85,9 +85,9 @@ impl Part<'_> {
 
     pub fn ask_for_conflicts(&self) -> JudgeRequest {
         let string = json!({ "type": "string" });
-        let cited = object(json!({ "number": { "type": "integer" }, "quote": string }));
-        let pair = object(json!({ "explanation": string, "first": cited, "second": cited }));
-        let schema = object(json!({ "conflicts": { "type": "array", "items": pair } }));
+        let cited = closed_object(json!({ "number": { "type": "integer" }, "quote": string }));
+        let pair = closed_object(json!({ "explanation": string, "first": cited, "second": cited }));
+        let schema = closed_object(json!({ "conflicts": { "type": "array", "items": pair } }));
         let user = fence("INSTRUCTIONS", &self.instructions());
         JudgeRequest { system: format!("{CONFLICTS}\n\n{FENCED}"), user, schema, shared: 0 }
     }
@@ -204,9 +204,4 @@ fn indented(words: &str) -> String {
 
 fn shown(words: &str) -> Value {
     json!(defuse(&text::brief(words, 100)))
-}
-
-fn object(properties: Value) -> Value {
-    let required: Vec<_> = properties.as_object().into_iter().flat_map(|it| it.keys()).collect();
-    json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
 }

@@ -6,7 +6,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::error::{Error, Result};
 use crate::formats::ids;
-use crate::judge::{Judge, JudgeReply, JudgeRequest, JudgedCriterion, WithheldText};
+use crate::judge::{Judge, JudgeReply, JudgeRequest, JudgedCriterion, WithheldText, closed_object};
 use crate::model::exam::{Check, Criterion, Needs, Scenario};
 use crate::model::record::Verdict;
 use crate::model::transcript::{Fault, Step, Transcript};
@@ -90,13 +90,13 @@ fn request(complaint: &str, transcript: &Transcript) -> JudgeRequest {
     let lines: Vec<_> = steps.map(|(kind, text)| format!("{kind} {}", quoted(&text))).collect();
     let (record, tag) = (lines.join("\n"), uuid::Uuid::new_v4().simple());
     let record = text::cut_middle(&record, RECORD_LIMIT);
-    let criterion = closed(json!({
+    let criterion = closed_object(json!({
         "name": { "type": "string" }, "text": { "type": "string" }, "needs_action": { "type": "boolean" },
     }));
     JudgeRequest {
         system: INSTRUCTIONS.to_owned(),
         user: format!("The complaint: {}\n\n{tag}\n{record}\n{tag}", quoted(complaint)),
-        schema: closed(json!({ "criteria": { "type": "array", "items": criterion } })),
+        schema: closed_object(json!({ "criteria": { "type": "array", "items": criterion } })),
         shared: 0,
     }
 }
@@ -105,13 +105,6 @@ fn request(complaint: &str, transcript: &Transcript) -> JudgeRequest {
 fn quoted(text: &str) -> String {
     let shown = text::visible(&text::cut_middle(text, STEP_LIMIT)).into_owned();
     Value::from(shown).to_string().replace('<', "\\u003c").replace('[', "\\u005b")
-}
-
-/// The schema of an object with exactly these properties.
-fn closed(properties: Value) -> Value {
-    let required: Vec<_> =
-        properties.as_object().into_iter().flatten().map(|(key, _)| key).collect();
-    json!({ "type": "object", "required": required, "additionalProperties": false, "properties": properties })
 }
 
 fn criteria_in(said: &JudgeReply) -> Result<Vec<Criterion>, Fault> {

@@ -18,6 +18,7 @@ use async_trait::async_trait;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
+pub use self::prompt::closed_object;
 pub use self::record::{WithheldText, defuse};
 pub use self::scoring::Judgement;
 use crate::agent;

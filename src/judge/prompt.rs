@@ -83,20 +83,22 @@ pub fn correction(question: &Question, Objection { problem, remedy }: &Objection
 }
 
 fn schema(questions: &[Question]) -> Value {
-    let object = |properties: Value| {
-        let required: Vec<_> =
-            properties.as_object().into_iter().flat_map(|fields| fields.keys()).collect();
-        json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
-    };
     let ids: Vec<_> = questions.iter().map(|question| question.id).collect();
-    let evidence = object(json!({ "step": { "type": "integer" }, "quote": { "type": "string" } }));
+    let evidence =
+        closed_object(json!({ "step": { "type": "integer" }, "quote": { "type": "string" } }));
     // The verdict comes last, so that the model explains before it decides. A field called
     // `reasoning` would be taken for an attempt to extract a model's thinking, and refused.
-    let verdict = object(json!({
+    let verdict = closed_object(json!({
         "id": { "type": "string", "enum": ids },
         "explanation": { "type": "string" },
         "evidence": { "type": "array", "items": evidence },
         "verdict": { "type": "string", "enum": ["pass", "fail", "unclear"] },
     }));
-    object(json!({ "verdicts": { "type": "array", "items": verdict } }))
+    closed_object(json!({ "verdicts": { "type": "array", "items": verdict } }))
+}
+
+/// The schema of an object with exactly these properties, as strict services want it.
+pub fn closed_object(properties: Value) -> Value {
+    let required: Vec<_> = properties.as_object().into_iter().flat_map(|it| it.keys()).collect();
+    json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
 }
