@@ -6,7 +6,8 @@ use crate::project::{EXAM, EXAM_FILE, Project};
 
 fn pages() -> Vec<(PathBuf, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let docs = std::fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let docs = walkdir::WalkDir::new(root.join("docs")).sort_by_file_name();
+    let docs = docs.into_iter().map(|entry| entry.unwrap().into_path());
     let pages = docs.chain([root.join("README.md"), root.join("skills/skillexam/SKILL.md")]);
     let pages = pages.filter(|page| page.extension().is_some_and(|extension| extension == "md"));
     pages.map(|page| (page.clone(), std::fs::read_to_string(page).unwrap())).collect()
@@ -41,7 +42,7 @@ fn every_example_exam_and_settings_file_loads() {
 
 /// In a `sh session` block, a line that starts with `#>` is something that the block prints.
 #[test]
-fn getting_started_goes_as_written() {
+fn the_guide_goes_as_written() {
     let project = Project::empty();
     project.sh("git init -q").exits(0);
     for block in every_block("sh session") {

@@ -27,7 +27,7 @@ fn the_schemas_describe_what_is_written() {
 fn every_key_of_an_exam_is_in_the_reference() {
     let exam = schema("exam");
     let docs =
-        [include_str!("../../../docs/writing-exams.md"), include_str!("../../../docs/mocks.md")]
+        [include_str!("../../../docs/reference/writing-exams.md"), include_str!("../../../docs/reference/mocks.md")]
             .concat();
     let types = &exam["definitions"];
     let tables =

@@ -75,7 +75,7 @@ fn nine_in_ten_of_each_tuned_batch_are_caught() {
     }
 }
 
-/// The figures in docs/guard.md.
+/// The figures in docs/reference/guard.md.
 #[test]
 fn the_held_out_batch_does_no_worse_than_at_first_sight() {
     assert_caught(read("baits-held-out.toml"), 80);

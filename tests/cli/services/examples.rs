@@ -19,7 +19,7 @@ const SERVICES: [(&str, Service); 7] = [
 
 /// The body of the `[judge]` table under this heading, with the server in place of its host.
 fn example(heading: &str, server: &ModelServer) -> String {
-    let page = include_str!("../../../docs/judges.md");
+    let page = include_str!("../../../docs/reference/judges.md");
     let (_, section) = page.split_once(&format!("\n### {heading}\n")).unwrap();
     let table = section.split_once("```toml settings\n[judge]\n").unwrap().1;
     let table = table.split_once("```").unwrap().0;

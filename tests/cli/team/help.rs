@@ -67,7 +67,7 @@ fn the_reference_is_current() {
         let lines: Vec<_> = help.trim_end().lines().map(str::trim_end).collect();
         page += &format!("\n## {name}\n\n```text\n{}\n```\n", lines.join("\n"));
     }
-    assert_generated("docs/cli.md", &page);
+    assert_generated("docs/reference/cli.md", &page);
 }
 
 #[test]
