@@ -3,6 +3,7 @@
 //! Every change is worked out before any is made, so a file that cannot be parsed stops them all.
 
 pub mod allow_run;
+pub mod binary;
 pub mod ci;
 pub mod doctor;
 mod hooks;

@@ -1,13 +1,16 @@
 //! The environment that skillexam was started in, captured once and passed down.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use crate::root::Root;
 
 /// Set for every agent, judge and check, so that our hooks do nothing inside them.
 pub const CHILD_MARK: &str = "SKILLEXAM_CHILD";
+
+/// Set by uv for the programs that it starts.
+pub const UV_MARK: &str = "UV";
 
 /// What any program needs to start and to reach its model. A `*` stands for any ending.
 const BASICS: &[&str] = &[
@@ -63,6 +66,22 @@ impl Env {
         which::which_in(program, self.get("PATH"), &self.cwd).ok()
     }
 
+    /// The PATH without the folders that npx, uvx and their like add for one command.
+    pub fn lasting_path(&self) -> Option<String> {
+        let (by_npm, by_uv) = (self.get("npm_config_user_agent"), self.get(UV_MARK));
+        let is_lent = |folder: &Path| {
+            (by_npm.is_some() && folder.ends_with("node_modules/.bin"))
+                || (by_uv.is_some() && folder.with_file_name("pyvenv.cfg").exists())
+        };
+        let folders = self.get("PATH")?.split(':').filter(|folder| !is_lent(folder.as_ref()));
+        Some(folders.collect::<Vec<_>>().join(":"))
+    }
+
+    /// The skillexam that a hook, or the user's next command, will find.
+    pub fn installed(&self) -> Option<PathBuf> {
+        which::which_in("skillexam", self.lasting_path(), &self.cwd).ok()
+    }
+
     pub fn personal_root(&self) -> Option<Root> {
         let find = || Some(Root::personal(self.config_dir.as_ref()?, self.home.as_ref()?));
         self.personal.get_or_init(find).clone()
@@ -70,7 +89,7 @@ impl Env {
 
     /// How a shell here calls this program.
     pub fn program(&self) -> String {
-        match self.which("skillexam") {
+        match self.installed() {
             Some(_) => "skillexam".to_owned(),
             None => crate::text::shell_word(&self.exe.to_string_lossy()),
         }

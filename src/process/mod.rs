@@ -18,7 +18,7 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until, timeout};
 
 pub use self::deadline::Deadline;
-pub use self::env::{CHILD_MARK, Env, Variables};
+pub use self::env::{CHILD_MARK, Env, UV_MARK, Variables};
 pub use self::supervise::supervise;
 use crate::text::{self, MIB};
 

@@ -220,6 +220,7 @@ impl Demo<'_> {
             .current_dir(&self.project)
             .env("PATH", path)
             .env_remove(crate::process::CHILD_MARK)
+            .env_remove(crate::process::UV_MARK)
             .stdin(Stdio::null());
         Ok(command)
     }

@@ -73,8 +73,9 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     if args.dry_run {
         return Ok(Exit::Success);
     }
-    if context.env.which("skillexam").is_none() {
-        ui.warn("skillexam is not on the PATH, where the committed hooks look for it. Install it with `cargo install`.");
+    let binary = install::binary::check(&context.env);
+    if let Some(fix) = binary.fix {
+        ui.warn(format!("{}. To mend that, {fix}.", binary.detail));
     }
     let project = Project::open(root)?;
     for finding in install::doctor::kept_from_clones(&project) {

@@ -162,6 +162,7 @@ impl HostCheck<'_> {
         let payload = serde_json::json!({ "session_id": "skillexam-doctor", "cwd": self.root.base.to_string_lossy(), "hook_event_name": entry.native });
         let mut job = self.job(&["/bin/sh", "-c", line], payload.to_string());
         job.env.insert(PROBE_MARK.to_owned(), "1".to_owned());
+        job.env.extend(self.env.lasting_path().map(|path| ("PATH".to_owned(), path)));
         match process::run(job, &deadline()).await {
             Ok(output) if output.stdout.contains(ALIVE) => Ok(()),
             Ok(output) => Err(text::brief(&output.stderr, 200)),

@@ -35,7 +35,7 @@ pub struct DoctorReport {
 /// With `offline`, no request goes to the agent or the judge.
 pub async fn check(root: &Root, env: &Env, commands: &Commands, offline: bool) -> DoctorReport {
     let (project, init) = (Project::open(root.clone()), commands.line("init"));
-    let mut checks = vec![check_binary(env)];
+    let mut checks = vec![super::binary::check(env)];
     checks.push(match &project {
         Ok(project) if project.config.source.is_some() => {
             Diagnosis::ok("settings", root.settings().to_string_lossy())
@@ -57,17 +57,6 @@ pub async fn check(root: &Root, env: &Env, commands: &Commands, offline: bool) -
     checks.push(check_guard(root, &commands.line("guard pin")));
     checks.extend(last_fault(root));
     DoctorReport { healthy: checks.iter().all(|check| check.health != Health::Problem), checks }
-}
-
-fn check_binary(env: &Env) -> Diagnosis {
-    match env.which("skillexam") {
-        Some(path) => Diagnosis::ok("binary", format!("on the PATH, at {}", path.display())),
-        None => Diagnosis::problem(
-            "binary",
-            "skillexam is not on the PATH, so hosts cannot call it",
-            "add its folder to the PATH that your agent starts with",
-        ),
-    }
 }
 
 /// What keeps the gate, or a clone, from seeing the whole project.

@@ -123,3 +123,26 @@ fn knows_that_the_users_own_hooks_gate_a_project() {
     project.skillexam(&["init", "--user", "--host", "claude-code"]).exits(0);
     doctor(&project).exits(0).says("only your own hooks").says("doctor --user");
 }
+
+#[test]
+fn a_path_that_lasts_for_one_command_is_told_from_an_install_and_the_cure_works() {
+    for (mark, folder) in [("npm_config_user_agent", "node_modules/.bin"), ("UV", "venv/bin")] {
+        let project = installed(&["claude-code"]);
+        let outside = project.outside.display();
+        project.write("../venv/pyvenv.cfg", "");
+        project.sh(&format!("mkdir -p ../{folder} && mv ../bin/skillexam ../{folder}")).exits(0);
+        project.set_env("PATH", &format!("{outside}/{folder}:{outside}/bin"));
+        doctor(&project).exits(0);
+
+        project.set_env(mark, "set").allow_tool("install").unwrap();
+        let said = project.skillexam(&["init"]).exits(0).says("for this command only").stderr;
+        doctor(&project).exits(1).says("install /").says("SessionStart does not fire");
+        project.sh(said.split('`').find(|it| it.starts_with("mkdir")).unwrap()).exits(0);
+        doctor(&project).exits(1).says("$HOME/.local/bin:$PATH").never_says("mkdir");
+        project.set_env(
+            "PATH",
+            &format!("{outside}/{folder}:{outside}/home/.local/bin:{outside}/bin"),
+        );
+        doctor(&project).exits(0).says("home/.local/bin/skillexam");
+    }
+}
