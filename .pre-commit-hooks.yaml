@@ -1,6 +1,6 @@
 - id: skillexam
   name: skillexam gate
-  description: Refuse a commit that changes a skill whose exam has not passed. Builds skillexam.
+  description: Refuse a commit that changes a skill whose exam has not passed. Compiles skillexam first, which takes minutes.
   entry: skillexam gate --staged
   language: rust
   pass_filenames: false

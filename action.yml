@@ -4,8 +4,8 @@ description: Run the exams of the agent skills that changed, and gate on the res
 inputs:
   source:
     description: >-
-      The git URL to install skillexam from, with #TAG or #COMMIT to pin it. It may be left out
-      only if an earlier step has put skillexam on the PATH.
+      Where to get skillexam: the URL or path of a .whl or .tgz package, GIT_URL#TAG, npm:SPEC or
+      pypi:SPEC. It may be left out only if an earlier step has put skillexam on the PATH.
     default: ""
   mode:
     description: "`pull-request` examines what changed. `weekly` audits, and runs every exam."
@@ -31,11 +31,33 @@ outputs:
 runs:
   using: composite
   steps:
+    - name: Find the commit to build, if the source is a git URL
+      id: skillexam-source
+      shell: bash
+      env:
+        SKILLEXAM_SOURCE: ${{ inputs.source }}
+      run: bash "$GITHUB_ACTION_PATH/src/install/ci/cache-key.sh"
+
+    - uses: actions/cache/restore@v5
+      id: skillexam-cache
+      if: steps.skillexam-source.outputs.key
+      with:
+        key: ${{ steps.skillexam-source.outputs.key }}
+        path: ${{ runner.temp }}/skillexam-install/bin
+
     - name: Install skillexam
       shell: bash
       env:
         SKILLEXAM_SOURCE: ${{ inputs.source }}
+        COMMIT: ${{ steps.skillexam-source.outputs.commit }}
       run: bash "$GITHUB_ACTION_PATH/src/install/ci/install.sh"
+
+    # Saved now, before any exam has run a program of a pull request's.
+    - uses: actions/cache/save@v5
+      if: steps.skillexam-source.outputs.key && steps.skillexam-cache.outputs.cache-hit != 'true'
+      with:
+        key: ${{ steps.skillexam-source.outputs.key }}
+        path: ${{ runner.temp }}/skillexam-install/bin
 
     - name: Set up the sandbox
       if: inputs.run-exams != 'never'

@@ -1,9 +1,12 @@
 //! The GitHub workflows of `init --ci`. Their scripts are the ones that `action.yml` runs.
 
+mod source;
+
 use std::collections::BTreeSet;
 
 use askama::Template;
 
+pub use self::source::Source;
 use super::Edit;
 use crate::agent::{AGENTS, claude_code, codex};
 use crate::config::{Config, SandboxMode};
@@ -12,6 +15,15 @@ use crate::root::Root;
 use crate::{git, store};
 
 const SOURCE_KEY: &str = "SKILLEXAM_SOURCE:";
+const SOURCE_COMMENT: &str =
+    "# SET THIS: the URL or path of a .whl or .tgz package, GIT_URL#TAG, npm:SPEC or pypi:SPEC.";
+
+/// What earlier versions wrote. That step builds from git every time, and takes no package.
+const FORMER_STEP: &str = include_str!("former-install.yml");
+const FORMER_COMMENT: &str =
+    "# SET THIS: the git URL that skillexam is installed from. Add #TAG or #COMMIT to pin it.";
+/// What is likely to be left of it after its owner's edits.
+const FORMER_TRACE: &str = "--git=${SKILLEXAM_SOURCE";
 
 /// The variable that holds the key of each model API.
 const API_KEYS: [(&str, &str); 2] =
@@ -27,9 +39,16 @@ struct Workflow<'a> {
     packages: &'a [&'a str],
     keys: &'a [String],
     judge_keys: &'a [&'a str],
-    install: String,
+    install: &'a str,
     sandbox: Option<String>,
     script: String,
+}
+
+#[derive(Template)]
+#[template(path = "install.yml", config = "src/install/ci/askama.toml", escape = "none")]
+struct InstallSteps {
+    cache_key: String,
+    install: String,
 }
 
 pub struct Workflows {
@@ -41,8 +60,9 @@ pub struct Workflows {
 }
 
 impl Workflows {
-    /// A workflow that exists is its owner's: only its source is ever changed.
-    pub fn plan(root: &Root, config: &Config, source: Option<&str>) -> Result<Self> {
+    /// A workflow that exists is its owner's: only its source is changed, and an install step
+    /// that is still as an earlier version wrote it.
+    pub fn plan(root: &Root, config: &Config, source: Option<&Source>) -> Result<Self> {
         let top = git::top_level(&root.dir).filter(|_| !root.is_personal()).ok_or_else(|| {
             Error::new("workflows belong in a git repository, and this is none")
                 .hint("run this in your project's repository, without --user")
@@ -52,7 +72,11 @@ impl Workflows {
             if folder == "." { String::new() } else { format!("-{}", store::slug(&folder)) };
         let (packages, keys) = needs(config);
         let judge_keys = judge_keys(config, &packages, &keys);
-        let quoted_source = yaml_text(source.unwrap_or_default())?;
+        let quoted_source = yaml_text(source.map_or("", |source| &source.text))?;
+        let install = render(&InstallSteps {
+            cache_key: indented(include_str!("cache-key.sh")),
+            install: indented(include_str!("install.sh")),
+        })?;
         let mut edits = Vec::new();
         for (stem, weekly, what, script) in [
             ("skillexam", false, "gates pull requests", include_str!("pull-request.sh")),
@@ -67,18 +91,25 @@ impl Workflows {
                 packages: &packages,
                 keys: &keys,
                 judge_keys: &judge_keys,
-                install: indented(include_str!("install.sh")),
+                install: &install,
                 sandbox: (config.run.sandbox != SandboxMode::Off)
                     .then(|| indented(include_str!("sandbox.sh"))),
                 script: indented(&[include_str!("prelude.sh"), script].join("\n")),
             };
             let file = top.join(format!(".github/workflows/{name}.yml"));
             let mut edit = super::existing(file, what.to_owned())?;
-            edit.after = Some(match &edit.before {
-                Some(text) if source.is_some() => with_source(text, &quoted_source),
-                Some(text) => text.clone(),
-                None => workflow.render().map_err(|error| Error::new(error.to_string()))?,
-            });
+            let text = match edit.before.as_ref().map(|text| with_steps(text, &install)) {
+                Some(text) if source.is_some() => with_source(&text, &quoted_source),
+                Some(text) => text,
+                None => render(&workflow)?,
+            };
+            if source.is_some_and(|source| !source.is_git) && text.contains(FORMER_TRACE) {
+                return Err(Error::new(format!(
+                    "{name}.yml has an edited install step, which takes only a git URL"
+                ))
+                .hint(format!("move .github/workflows/{name}.yml away, run this again, and copy your edits back")));
+            }
+            edit.after = Some(text);
             edits.push(edit);
         }
         Ok(Self { edits, keys, judge_keys })
@@ -137,6 +168,22 @@ fn yaml_text(text: &str) -> Result<String> {
             .hint("use a name without `${{`"));
     }
     Ok(serde_json::to_string(text)?)
+}
+
+fn render(template: &impl Template) -> Result<String> {
+    template.render().map_err(|error| Error::new(error.to_string()))
+}
+
+fn with_steps(workflow: &str, install: &str) -> String {
+    let end = if workflow.contains("\r\n") { "\r\n" } else { "\n" };
+    let [former, steps] = [FORMER_STEP, &format!("{install}\n")].map(|it| it.replace('\n', end));
+    // With no empty line after it, the step goes on with lines of its owner's.
+    match workflow.split_once(&format!("{former}{end}")) {
+        Some((before, after)) => {
+            format!("{}{steps}{end}{after}", before.replace(FORMER_COMMENT, SOURCE_COMMENT))
+        }
+        None => workflow.to_owned(),
+    }
 }
 
 fn with_source(workflow: &str, source: &str) -> String {

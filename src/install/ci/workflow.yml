@@ -15,7 +15,7 @@ permissions:
   contents: read
 
 env:
-  # SET THIS: the git URL that skillexam is installed from. Add #TAG or #COMMIT to pin it.
+  {{ SOURCE_COMMENT }}
   SKILLEXAM_SOURCE: {{ source }}
 
 jobs:
@@ -29,9 +29,6 @@ jobs:
           persist-credentials: false
           submodules: recursive
 
-      - name: Install skillexam
-        shell: bash
-        run: |
 {{ install }}
 {%- if !packages.is_empty() %}
 

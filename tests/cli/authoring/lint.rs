@@ -162,8 +162,10 @@ fn the_settings_allow_a_rule_everywhere_or_in_one_place() {
 
 #[test]
 fn every_rule_is_documented() {
-    let (rules, docs) =
-        (include_str!("../../../src/lint/rules.rs"), include_str!("../../../docs/reference/lint.md"));
+    let (rules, docs) = (
+        include_str!("../../../src/lint/rules.rs"),
+        include_str!("../../../docs/reference/lint.md"),
+    );
     let names: Vec<_> =
         rules.lines().filter_map(|line| line.strip_suffix("\",")?.split('"').nth(1)).collect();
     assert!(names.len() > 20);

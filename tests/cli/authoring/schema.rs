@@ -26,9 +26,11 @@ fn the_schemas_describe_what_is_written() {
 #[test]
 fn every_key_of_an_exam_is_in_the_reference() {
     let exam = schema("exam");
-    let docs =
-        [include_str!("../../../docs/reference/writing-exams.md"), include_str!("../../../docs/reference/mocks.md")]
-            .concat();
+    let docs = [
+        include_str!("../../../docs/reference/writing-exams.md"),
+        include_str!("../../../docs/reference/mocks.md"),
+    ]
+    .concat();
     let types = &exam["definitions"];
     let tables =
         ["Scenario", "Call", "FileCheck", "MockReply", "McpReply"].map(|name| &types[name]);

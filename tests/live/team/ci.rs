@@ -1,3 +1,5 @@
+use serde_json::{Map, Value, json};
+
 use super::tool;
 use crate::project::{Project, Run, SKILL_FILE};
 
@@ -33,6 +35,16 @@ fn actionlint_accepts_the_workflows_and_the_action() {
                 - uses: ./action\n        with: { mode: weekly, run-exams: always }\n";
     project.write("action/action.yml", std::fs::read(format!("{REPOSITORY}/action.yml")).unwrap());
     project.write(".github/workflows/user.yml", user);
+    let release = std::fs::read(format!("{REPOSITORY}/.github/workflows/release.yml")).unwrap();
+    project.write(".github/workflows/release.yml", release);
+    // actionlint does not read an action's steps, so they are also given to it as a workflow's.
+    let action: Value = serde_saphyr::from_str(&project.read("action/action.yml")).unwrap();
+    let names = action["inputs"].as_object().unwrap().keys();
+    let inputs: Map<_, _> = names.map(|name| (name.clone(), json!({ "type": "string" }))).collect();
+    let job = json!({ "runs-on": "ubuntu-latest", "steps": action["runs"]["steps"] });
+    let steps =
+        json!({ "on": { "workflow_call": { "inputs": inputs } }, "jobs": { "steps": job } });
+    project.write(".github/workflows/steps.yml", format!("{steps:#}"));
     actionlint(&project).exits(0);
 
     project.write(".github/workflows/user.yml", user.replace("mode:", "mood:"));

@@ -1,5 +1,7 @@
 //! The scripts of the workflows and of the action, run as a GitHub runner would run them.
 
+mod sources;
+
 use std::collections::HashMap;
 
 use serde_json::Value;
@@ -39,32 +41,89 @@ fn expand(text: &str, context: &HashMap<String, String>) -> String {
     expression.replace_all(text, value).into_owned()
 }
 
-/// Runs each `run` step until one fails.
+/// Whether a step's `if` holds. It knows only the forms that our steps use.
+fn holds(condition: &str, context: &HashMap<String, String>) -> bool {
+    condition.split(" && ").all(|term| match term.split_once(" != ") {
+        Some((name, value)) => context.get(name).is_none_or(|it| it != value.trim_matches('\'')),
+        None => context.contains_key(term),
+    })
+}
+
+/// Stands in for `actions/cache`, with a folder for each key. Returns the step's outputs.
+fn cache(project: &Project, step: &Value, context: &HashMap<String, String>) -> String {
+    let input = |name| expand(step["with"][name].as_str().unwrap(), context);
+    let copy = |from: &str, to: &str| {
+        project.sh(&format!("test -d '{from}' && mkdir -p '{to}' && cp '{from}'/* '{to}'")).code
+    };
+    let kept = || format!("../cache/{}", input("key"));
+    match step["uses"].as_str().unwrap().split('@').next() {
+        Some("actions/cache/restore") => {
+            return format!("cache-hit={}", copy(&kept(), &input("path")) == Some(0));
+        }
+        Some("actions/cache/save") => assert_eq!(copy(&input("path"), &kept()), Some(0)),
+        _ => {}
+    }
+    String::new()
+}
+
+/// Runs the steps until one fails, on a fresh runner.
 fn play(project: &Project, env: &Value, steps: &Value, context: &[(&str, &str)]) -> Run {
-    let context = context.iter().chain(&[("github.base_ref", BASE)]);
-    let context = context.map(|(name, value)| (name.to_string(), value.to_string())).collect();
-    project.write("../temp/summary.md", "");
+    let temp = project.outside.join("temp");
+    let runner = [("github.base_ref", BASE), ("runner.temp", temp.to_str().unwrap())];
+    let mut context: HashMap<_, _> = context
+        .iter()
+        .chain(&runner)
+        .map(|(name, value)| (name.to_string(), value.to_string()))
+        .collect();
+    project.sh("rm -rf ../temp").exits(0);
+    project.write("../temp/summary.md", "").write("../temp/path", "");
     let mut last = None;
     for step in steps.as_array().unwrap() {
-        let Some(script) = step["run"].as_str() else { continue };
-        assert!(!script.contains("${{"), "an expression is pasted into:\n{script}");
-        let mut command = project.command("bash");
-        command.args(["--noprofile", "--norc", "-eo", "pipefail", "-c", script]);
-        command
-            .env("RUNNER_TEMP", project.outside.join("temp"))
-            .env("GITHUB_ACTION_PATH", REPOSITORY);
-        command.env("GITHUB_STEP_SUMMARY", project.outside.join("temp/summary.md"));
-        for (name, value) in [env, &step["env"]].into_iter().filter_map(Value::as_object).flatten()
-        {
-            command.env(name, expand(value.as_str().unwrap(), &context));
+        if step["if"].as_str().is_some_and(|condition| !holds(condition, &context)) {
+            continue;
         }
-        let folder = expand(step["working-directory"].as_str().unwrap_or("."), &context);
-        if last.insert(Run::of(command.current_dir(project.path(&folder)))).code != Some(0) {
+        let outputs = if step["run"].is_null() {
+            cache(project, step, &context)
+        } else if last.insert(run_step(project, env, step, &context)).code == Some(0) {
+            project.read("../temp/output")
+        } else {
             break;
+        };
+        for (name, value) in outputs.lines().filter_map(|line| line.split_once('=')) {
+            let id = step["id"].as_str().unwrap();
+            context.insert(format!("steps.{id}.outputs.{name}"), value.to_owned());
         }
     }
-    assert!(!project.path("pasted").exists() && !project.path("../temp/pasted").exists());
+    project.sh("find .. -name pasted").never_says("pasted");
     last.unwrap()
+}
+
+fn run_step(
+    project: &Project,
+    env: &Value,
+    step: &Value,
+    context: &HashMap<String, String>,
+) -> Run {
+    let script = step["run"].as_str().unwrap();
+    assert!(!script.contains("${{"), "an expression is pasted into:\n{script}");
+    let temp = project.write("../temp/output", "").outside.join("temp");
+    let added = project.read("../temp/path").replace('\n', ":");
+    let mut command = project.command("bash");
+    command
+        .args(["--noprofile", "--norc", "-eo", "pipefail", "-c", script])
+        .envs([("RUNNER_OS", "Linux"), ("RUNNER_ARCH", "X64"), ("GITHUB_BASE_REF", BASE)])
+        .env("PATH", format!("{added}{}/bin", project.outside.display()))
+        .env("RUNNER_TEMP", &temp)
+        .env("GITHUB_ACTION_PATH", REPOSITORY)
+        .env("GITHUB_WORKSPACE", &project.dir)
+        .env("GITHUB_OUTPUT", temp.join("output"))
+        .env("GITHUB_PATH", temp.join("path"))
+        .env("GITHUB_STEP_SUMMARY", temp.join("summary.md"));
+    for (name, value) in [env, &step["env"]].into_iter().filter_map(Value::as_object).flatten() {
+        command.env(name, expand(value.as_str().unwrap(), context));
+    }
+    let folder = expand(step["working-directory"].as_str().unwrap_or("."), context);
+    Run::of(command.current_dir(project.path(&folder)))
 }
 
 fn workflow(project: &Project, file: &str, context: &[(&str, &str)]) -> Run {
@@ -176,38 +235,6 @@ fn the_action_does_the_same() {
 }
 
 #[test]
-fn the_source_is_the_users_to_set_and_reaches_cargo_as_text() {
-    let project = Project::in_git();
-    project.skillexam(&["init", "--ci"]).exits(0).says("--source GIT_URL");
-    project.append(PULL_REQUEST, "# My own line.\n");
-    let source = "https://example.invalid/$(touch${IFS}pasted)\"#v1";
-    project.skillexam(&["init", "--ci", "--source", source]).exits(0).never_says("GIT_URL");
-    assert!(project.read(PULL_REQUEST).ends_with("# My own line.\n"));
-
-    project
-        .script("../bin/cargo", r#"printf '<%s>' "$@"; exit 9"#)
-        .sh("rm ../bin/skillexam")
-        .exits(0);
-    workflow(&project, PULL_REQUEST, &[])
-        .exits(9)
-        .says("<--git=https://example.invalid/$(touch${IFS}pasted)\"><--rev=v1><skillexam>");
-    action(&project, &[]).exits(2).says("nowhere to install skillexam from");
-}
-
-#[test]
-fn a_source_that_is_no_plain_url_is_refused() {
-    let project = Project::in_git();
-    for source in
-        ["skillexam", "https://example.invalid/${{github.token}}", "https://a:b@example.invalid/c"]
-    {
-        project.skillexam(&["init", "--ci", "--source", source]).exits(2);
-    }
-    project.skillexam(&["init", "--ci", "--dry-run"]).exits(0).says("Would create");
-    assert!(!project.path(".github").exists());
-    Project::with_skill().skillexam(&["init", "--ci"]).exits(2).says("git repository");
-}
-
-#[test]
 fn the_workflows_follow_the_settings_and_give_secrets_to_one_step() {
     let project = Project::in_git();
     let settings =
@@ -248,7 +275,7 @@ fn an_agent_that_cannot_judge_gets_a_judges_key_which_alone_runs_no_exam() {
         assert_eq!(said.contains("need ANTHROPIC_API_KEY or OPENAI_API_KEY"), lacks_a_judge);
         let workflow = yaml(&project.read(PULL_REQUEST));
         let steps = workflow["jobs"]["exams"]["steps"].as_array().unwrap();
-        let env = &steps.iter().find(|step| step["env"].is_object()).unwrap()["env"];
+        let env = &steps.iter().find(|step| step["env"]["KEYS"].is_string()).unwrap()["env"];
         assert_eq!(env["ANTHROPIC_API_KEY"].is_string(), lacks_a_judge, "{agent}");
         assert!(!env["KEYS"].as_str().unwrap().contains("ANTHROPIC"));
     }
