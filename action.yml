@@ -78,4 +78,5 @@ runs:
           exit 2
         fi
         source "$GITHUB_ACTION_PATH/src/install/ci/prelude.sh"
+        # shellcheck source=/dev/null
         source "$GITHUB_ACTION_PATH/src/install/ci/$MODE.sh"
