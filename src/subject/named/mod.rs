@@ -55,7 +55,7 @@ impl Named {
             search.add_parts(plugin, &texts)?;
             search.add_hooks(plugin)?;
         }
-        Ok(search.named)
+        Ok(search.finish())
     }
 
     /// Of the files that `covers` does not hash already. `None` if there are none.

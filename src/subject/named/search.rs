@@ -15,6 +15,7 @@ use crate::text;
 const MOST_IN_A_FOLDER: usize = 500;
 /// Every hook looks at each of them.
 const MOST_NAMES: usize = 1000;
+const MOST_MISSING_NAMED: usize = 3;
 
 pub(super) struct NameSearch<'a, 'r> {
     pub root: &'a Root,
@@ -23,6 +24,8 @@ pub(super) struct NameSearch<'a, 'r> {
     reader: &'a mut Reader<'r>,
     /// Each path, with whether it had to exist.
     tried: BTreeSet<(PathBuf, bool)>,
+    /// Each name that leads nowhere, after the file that has it.
+    missing: Vec<(String, String)>,
 }
 
 /// A file that names others.
@@ -36,7 +39,28 @@ pub(super) struct NamingFile<'a> {
 
 impl<'a, 'r> NameSearch<'a, 'r> {
     pub fn new(root: &'a Root, snapshot: &'a Snapshot, reader: &'a mut Reader<'r>) -> Self {
-        Self { root, snapshot, named: Named::default(), reader, tried: BTreeSet::new() }
+        let (named, tried, missing) = Default::default();
+        Self { root, snapshot, named, reader, tried, missing }
+    }
+
+    /// A skill that teaches by example names dozens of made-up files, which get one warning.
+    pub fn finish(mut self) -> Named {
+        self.missing.dedup();
+        if self.missing.len() > MOST_MISSING_NAMED {
+            let first =
+                self.missing[..MOST_MISSING_NAMED].iter().map(|(_, name)| format!("`{name}`"));
+            self.named.warnings.push(format!(
+                "{} names {} files that do not exist, such as {}",
+                self.snapshot.subject.path,
+                self.missing.len(),
+                first.collect::<Vec<_>>().join(", ")
+            ));
+        } else {
+            for (file, name) in std::mem::take(&mut self.missing) {
+                self.warn(&file, &name, "there is no such file");
+            }
+        }
+        self.named
     }
 
     /// Reads the file or folder at `target`, unless it is the subject's own or must be left out.
@@ -71,7 +95,8 @@ impl<'a, 'r> NameSearch<'a, 'r> {
         } else if !is_inside {
             "it lies outside the repository"
         } else if !target.exists() {
-            "there is no such file"
+            self.missing.push((source.path.to_owned(), text::brief(&mention.path, 200)));
+            return Ok(());
         } else if self.snapshot.covers.iter().any(|cover| root::within(&path, cover)) {
             // `covers` is how a person lets in what would be left out.
             let covered = self.snapshot.covered.0.clone().into_iter();
@@ -130,7 +155,10 @@ impl<'a, 'r> NameSearch<'a, 'r> {
     }
 
     pub fn leave_out(&mut self, source: NamingFile, mention: &Mention, why: &str) {
-        let (file, name) = (source.path, text::brief(&mention.path, 200));
+        self.warn(source.path, &text::brief(&mention.path, 200), why);
+    }
+
+    fn warn(&mut self, file: &str, name: &str, why: &str) {
         let warning = format!("{file} names `{name}`, which is left out of its trials: {why}");
         if !self.named.warnings.contains(&warning) {
             self.named.warnings.push(warning);

@@ -105,6 +105,15 @@ fn what_cannot_be_hashed_is_left_out_with_a_warning() {
 }
 
 #[test]
+fn many_made_up_names_get_one_warning() {
+    let examples: String =
+        (1..=40).map(|n| format!("${{CLAUDE_PLUGIN_ROOT}}/bin/{n}.sh\n")).collect();
+    let list =
+        kit(&examples).skillexam(&["list"]).exits(0).says("names 40 files that do not exist");
+    assert_eq!(list.stdout.matches("warning").count(), 1, "{}", list.stdout);
+}
+
+#[test]
 fn covers_lets_in_an_ignored_file_where_the_subject_looks_for_it() {
     let project = kit("See [it](../../common/local.md).");
     project.write(".gitignore", "local.md\n").write("kit/common/local.md", "hello");
