@@ -12,6 +12,9 @@ use crate::root::Root;
 use crate::runner::workspace::Workspace;
 use crate::runner::{caches, mock};
 
+const GIT_IDENTITY: &str = "[include]\npath = /etc/gitconfig\n\
+                            [user]\nname = skillexam\nemail = skillexam@example.invalid\n";
+
 pub struct TrialSetup<'a> {
     pub root: &'a Root,
     pub env: &'a Env,
@@ -51,6 +54,10 @@ impl<'a> TrialSetup<'a> {
             access.needed.extend(named.filter(|path| !path.starts_with(&workspace.scratch)));
         }
         let mut tool_variables = caches::variables(&workspace.scratch, env);
+        // Agents and `setup` commit, and CI has no identity. Any other configuration outranks the system's.
+        let identity = workspace.scratch.join("gitconfig");
+        fs_err::write(&identity, GIT_IDENTITY)?;
+        tool_variables.insert("GIT_CONFIG_SYSTEM".into(), identity.to_string_lossy().into_owned());
         tool_variables.extend(scenario.env.iter().map(|(name, to)| (name.to_string(), to.clone())));
         let trial = PreparedTrial {
             scenario,

@@ -229,7 +229,7 @@ fn a_limit_that_is_added_after_a_pass_makes_the_case_pending() {
 }
 
 #[test]
-fn a_scaffold_can_commit_where_git_has_no_identity() {
+fn a_scaffold_and_the_agent_can_commit_where_git_has_no_identity() {
     let (project, folder) = (bare_skill(), in_skill("evals/one"));
     plugin_case(&project, &folder, "Hi.", &["type: regex\npattern: skillexam\\s+Ada"]);
     let commit = "git commit -q --allow-empty -m x";
@@ -237,6 +237,6 @@ fn a_scaffold_can_commit_where_git_has_no_identity() {
     project
         .write(&format!("{folder}/case.yaml"), "context: {scaffold_script: make.sh}")
         .write(&format!("{folder}/make.sh"), script)
-        .agent("git log --reverse --format=%an");
+        .agent("git init -q own && git -C own commit -q --allow-empty -m x && git log --reverse --format=%an");
     project.sh("rm ~/.gitconfig; skillexam run").exits(0);
 }

@@ -1,4 +1,4 @@
-//! An agent's tools can cache inside the sandbox, and its CLI keeps the cache that it had.
+//! An agent's tools can cache and commit inside the sandbox, and its CLI keeps the cache that it had.
 
 use serde_json::json;
 
@@ -8,6 +8,7 @@ use crate::support::model::{ModelServer, Reply, in_order};
 
 /// The folder is not there at first, so neither skillexam nor the CLI has used it.
 const CACHE: &str = r#"test ! -e "$XDG_CACHE_HOME" && npm cache verify --no-update-notifier &&
+    git init -q own && git -C own commit -q --allow-empty -m own &&
     mkdir -p "$XDG_CACHE_HOME/tool" && ls "$XDG_CACHE_HOME" > cached"#;
 const SCENARIO: &str = r#"criteria = [{ file = { path = "cached", contains = ["npm", "tool"] } }]"#;
 
@@ -21,6 +22,7 @@ fn caches_in_the_sandbox(cli: Option<Cli>) {
     if cli == Some(Cli::Codex) {
         rig = rig.with_cli(Cli::Codex);
     }
+    std::fs::remove_file(rig.home().join(".gitconfig")).unwrap();
     run(&rig, 0);
     assert!(!rig.home().join(".npm").exists());
 }
