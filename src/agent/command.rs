@@ -103,9 +103,11 @@ impl Agent for CommandAgent {
     }
 
     fn abilities(&self) -> Abilities {
-        let has_question_tool = self.format == Format::Jsonl;
+        let shows_calls = self.format == Format::Jsonl;
         Abilities {
-            has_question_tool,
+            shows_calls,
+            has_question_tool: shows_calls,
+            can_be_contained: true,
             knows_plugin_root: true,
             imports: Imports::Followed,
             loads_plugins: false,

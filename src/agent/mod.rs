@@ -100,6 +100,10 @@ pub struct Abilities {
     /// It can run the subject's own hooks and no others.
     pub runs_hooks: bool,
     pub has_question_tool: bool,
+    /// Its tool calls reach the transcript, and not only its replies.
+    pub shows_calls: bool,
+    /// With the right programs installed, it runs in a sandbox.
+    pub can_be_contained: bool,
     /// It obeys a scenario's `tools`.
     pub limits_tools: bool,
     /// It can be held to `max_turns`.
@@ -141,7 +145,7 @@ pub trait Agent {
     fn abilities(&self) -> Abilities;
 
     /// What the scenario asks for that it cannot give, with the cure. Such a trial is not played.
-    fn cannot_play(&self, _scenario: &Scenario) -> Option<String> {
+    fn cannot_play(&self, _kind: Kind, _scenario: &Scenario) -> Option<String> {
         None
     }
 
@@ -195,8 +199,8 @@ pub struct PreparedTrial<'a> {
     pub scratch: &'a Path,
     /// [`Agent::variables`], with the mock programs on the PATH.
     pub variables: Variables,
-    /// The trial's cache folders and the scenario's `env`. They are for the agent's tools, and
-    /// never for its CLI, which holds the login.
+    /// The trial's cache folders, git's identity and the scenario's `env`. They are for the agent's
+    /// tools, and never for its CLI, which holds the login.
     pub tool_variables: Variables,
     pub sandbox: Option<&'a Sandbox>,
     pub access: Access,

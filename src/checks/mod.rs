@@ -169,20 +169,26 @@ fn counted(passed: bool, found: &[(usize, &ToolCall)]) -> Finding {
     }
 }
 
-fn find<'a>(
-    wanted: &Call,
-    transcript: &'a Transcript,
-) -> Result<Vec<(usize, &'a ToolCall)>, Obstacle> {
-    if transcript.replies_only && wanted.mock.is_none() && wanted.mcp.is_none() {
+/// Whether the transcripts of the agent that is `playing` could show such a call.
+pub fn can_be_seen(wanted: &Call, playing: &str, shows_calls: bool) -> Result<(), Obstacle> {
+    if !shows_calls && wanted.mock.is_none() && wanted.mcp.is_none() {
         let why = r#"an agent that prints plain text shows no tool calls; have it print `format = "jsonl"`"#;
         return Err((Cause::NothingRan, why.to_owned()));
     }
-    if let Some(agent) = wanted.agent.as_ref().filter(|agent| **agent != transcript.agent) {
+    if let Some(agent) = wanted.agent.as_ref().filter(|agent| **agent != playing) {
         let why = format!(
             "this checks a tool of {agent}; run with `--agent {agent}`, or in an exam.toml check a `role` with no `agent`"
         );
         return Err((Cause::NothingRan, why));
     }
+    Ok(())
+}
+
+fn find<'a>(
+    wanted: &Call,
+    transcript: &'a Transcript,
+) -> Result<Vec<(usize, &'a ToolCall)>, Obstacle> {
+    can_be_seen(wanted, &transcript.agent, !transcript.replies_only)?;
     let pattern = wanted.input.as_ref().map(compile).transpose()?;
     let is_wanted = |call: &ToolCall| {
         let by_source = match &wanted.mock {

@@ -176,7 +176,6 @@ impl<'a> Dispatcher<'a> {
         let in_baseline = purpose == Purpose::Baseline;
         let exam = &self.plan.exams[exam];
         let case = exam.case(slot);
-        self.agent_runs += 1;
         (self.emit)(Event::TrialStarted {
             subject: exam.subject().to_owned(),
             scenario: case.demand.id.clone(),
@@ -204,6 +203,7 @@ impl<'a> Dispatcher<'a> {
             self.queue.retain(|queued| exams[queued.exam].agent != *agent);
             played.fatal = self.locked_out.len() == self.run.agents.len();
         }
+        self.agent_runs += usize::from(played.is_an_agent_run);
         self.account_for(&played);
         self.watch_the_judge(queued, &played.report);
         let exam = &self.plan.exams[queued.exam];

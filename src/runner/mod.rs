@@ -166,9 +166,9 @@ fn sandbox_for(
     }
     let sandbox = Sandbox::detect(env);
     let cure = if crate::host::confining(env).is_some() {
-        "Run it outside this shell's own sandbox"
+        "Run it outside this shell's own sandbox, use another agent,"
     } else {
-        "Install what is missing"
+        "Install what is missing, use another agent,"
     };
     let mut warnings = Vec::new();
     for (name, agent) in agents {
@@ -176,17 +176,14 @@ fn sandbox_for(
         else {
             continue;
         };
+        let cure = if agent.abilities().can_be_contained { cure } else { "Use another agent," };
         if mode == SandboxMode::Required {
-            return Err(Error::outage(format!("the settings require a sandbox, and {why}")).hint(
-                format!(
-                    r#"{}, use another agent, or set [run] `sandbox = "auto"`"#,
-                    cure.to_lowercase()
-                ),
-            ));
+            return Err(Error::outage(format!("the settings require a sandbox, and {why}"))
+                .hint(format!(r#"{} or set [run] `sandbox = "auto"`"#, cure.to_lowercase())));
         }
         warnings.push(format!(
             "{name} runs with no sandbox, so its shell can write anywhere: {why}. \
-             {cure}, use another agent, or set [run] `sandbox = \"off\"` to accept that."
+             {cure} or set [run] `sandbox = \"off\"` to accept that."
         ));
     }
     Ok((sandbox.ok(), warnings))

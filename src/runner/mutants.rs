@@ -167,7 +167,7 @@ impl<'a> MutantRunner<'a> {
             .or_else(|| super::over_budget(*usage, self.options.max_cost))
     }
 
-    fn account_for(&self, TrialResult { report, fatal, warnings }: &TrialResult) {
+    fn account_for(&self, TrialResult { report, fatal, warnings, .. }: &TrialResult) {
         warnings.iter().for_each(|warning| self.warn_once(warning));
         if self.options.max_cost.is_some()
             && report.usage.cost_usd.is_none()

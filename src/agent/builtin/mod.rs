@@ -55,6 +55,8 @@ impl Agent for Builtin {
 
     fn abilities(&self) -> Abilities {
         Abilities {
+            shows_calls: true,
+            can_be_contained: true,
             has_question_tool: true,
             knows_plugin_root: true,
             limits_turns: true,

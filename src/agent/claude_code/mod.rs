@@ -95,6 +95,8 @@ impl Agent for ClaudeCode {
 
     fn abilities(&self) -> Abilities {
         Abilities {
+            shows_calls: true,
+            can_be_contained: true,
             loads_plugins: true,
             knows_plugin_root: true,
             runs_hooks: true,

@@ -241,12 +241,22 @@ impl<C: HeadlessCli> Agent for Headless<C> {
         C::containment(network)
     }
 
-    fn cannot_play(&self, scenario: &Scenario) -> Option<String> {
+    fn cannot_play(&self, kind: Kind, scenario: &Scenario) -> Option<String> {
+        let is_chosen =
+            scenario.invoke != Invoke::Named && !matches!(kind, Kind::Rule | Kind::Plugin);
+        if is_chosen && !C::PICKS.contains(&kind) {
+            return Some(format!(
+                "{} does not show its model choosing a {kind}; use `invoke = \"named\"`, or another agent",
+                C::STREAM.host.title
+            ));
+        }
         C::cannot_play(scenario)
     }
 
     fn abilities(&self) -> Abilities {
         Abilities {
+            shows_calls: true,
+            can_be_contained: C::containment(false).is_ok(),
             imports: C::IMPORTS,
             limits_turns: C::LIMITS_TURNS,
             loads_plugins: C::LOADS_PLUGINS,
@@ -325,17 +335,10 @@ impl<C: HeadlessCli> Headless<C> {
         let Subject { kind, name, path, .. } = staged.subject;
         let message = match (kind, trial.scenario.invoke == Invoke::Named) {
             (Kind::Rule, _) | (Kind::Plugin, true) => prompt.clone(),
-            (Kind::Plugin, false) => return Ok(prompt.clone()),
+            (_, false) => return Ok(prompt.clone()),
             (Kind::Skill, true) => return Ok(C::open_with_skill(trial, staged, prompt)),
             (_, true) => opening::inline(trial, staged)
                 .ok_or_else(|| Fault::new(format!("{path} holds no instructions")))?,
-            (_, false) if C::PICKS.contains(kind) => return Ok(prompt.clone()),
-            (_, false) => {
-                return Err(Fault::new(format!(
-                    "{} does not show its model choosing a {kind}; use `invoke = \"named\"`, or another agent",
-                    C::STREAM.host.title
-                )));
-            }
         };
         transcript.load(name);
         Ok(message)

@@ -98,7 +98,7 @@ impl StreamFormat {
             (Some(trouble), _) => trouble,
             (None, End::TimedOut) => return Ending::TimedOut,
             (None, _) if !reading.recognised => plainly(format!(
-                "version {} printed no line that skillexam recognises, and {}",
+                "{} printed no line that skillexam recognises, and {}",
                 version(job, deadline).await,
                 output.complaint()
             )),
@@ -124,5 +124,6 @@ async fn version(mut job: Job, deadline: &Deadline) -> String {
     let printed = output.ok().filter(Output::succeeded).map(|output| output.stdout);
     let is_number = |word: &&str| word.starts_with(|c: char| c.is_ascii_digit());
     let words = printed.iter().flat_map(|text| text.split([' ', '\n', '/', 'v']));
-    words.into_iter().find(is_number).map_or("unknown".into(), |word| text::brief(word, 40))
+    let number = words.into_iter().find(is_number);
+    number.map_or("an unknown version".into(), |word| format!("version {}", text::brief(word, 40)))
 }

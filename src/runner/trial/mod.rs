@@ -26,9 +26,6 @@ use crate::process::sandbox::Access;
 use crate::process::{self, Deadline, Output};
 use crate::subject::Case;
 
-const GIT_IDENTITY: &str = "[include]\npath = /etc/gitconfig\n\
-                            [user]\nname = skillexam\nemail = skillexam@example.invalid\n";
-
 pub struct Trial<'a> {
     pub run: &'a RunContext<'a>,
     pub agent_name: &'a str,
@@ -43,6 +40,8 @@ pub struct Trial<'a> {
 #[derive(Default)]
 pub struct TrialResult {
     pub report: TrialReport,
+    /// It got as far as starting the agent.
+    pub is_an_agent_run: bool,
     /// Every other trial would fail for the same reason.
     pub fatal: bool,
     /// About the subject or its exam. Each is given once in a run.
@@ -75,10 +74,7 @@ impl Trial<'_> {
     async fn examine(&self, played: &mut TrialResult) -> Result<Outcome, Obstacle> {
         let unprepared = |error: crate::error::Error| (Cause::SetupError, error.one_line());
         let scenario = &self.case.scenario;
-        if let Some(why) = self.agent().cannot_play(scenario).or_else(|| self.cannot_ask()) {
-            return Err((Cause::Unsupported, why));
-        }
-        mcp::check_supply(&self.case.scenario, self.agent(), self.run.config, self.agent_name)?;
+        self.check_fit()?;
         let workspace = Workspace::create(self.run.root, self.run.env).map_err(unprepared)?;
         let layout = self.layout().map_err(unprepared)?;
         let StagedFiles { files, beside, staged, staged_with, lacked } = layout.stage();
@@ -117,6 +113,7 @@ impl Trial<'_> {
             let held = checks::holding_already(scenario, &workspace.dir, &transcript);
             played.warnings.extend(held.iter().map(crate::error::Error::one_line));
         }
+        played.is_an_agent_run = true;
         transcript.ending = self.agent().play(&trial, &mut transcript).await;
         transcript.files = workspace.changes_since(&before);
         played.report.notes.extend(mcp::settle(&trial, &mut transcript, &self.run.redactor));
@@ -190,6 +187,19 @@ impl Trial<'_> {
         })
     }
 
+    /// No agent run is spent on a scenario that this agent could never pass.
+    fn check_fit(&self) -> Result<(), Obstacle> {
+        let (agent, scenario) = (self.agent(), &self.case.scenario);
+        let kind = self.candidate.snapshot.subject.kind;
+        if let Some(why) = agent.cannot_play(kind, scenario).or_else(|| self.cannot_ask()) {
+            return Err((Cause::Unsupported, why));
+        }
+        mcp::check_supply(scenario, agent, self.run.config, self.agent_name)?;
+        let mut calls = scenario.criteria.iter().flat_map(|criterion| criterion.check.calls());
+        let shows_calls = agent.abilities().shows_calls;
+        calls.try_for_each(|call| checks::can_be_seen(call, self.agent_name, shows_calls))
+    }
+
     /// Why a check on the question tool could only ever go one way.
     fn cannot_ask(&self) -> Option<String> {
         let scenario = &self.case.scenario;
@@ -212,11 +222,7 @@ impl Trial<'_> {
     /// writes are contained too.
     async fn command(&self, trial: &PreparedTrial<'_>, argv: &Argv) -> std::io::Result<Output> {
         let access = Access { hidden: Vec::new(), ..trial.access.clone() };
-        let mut job = trial.contained(self.case.expand(argv), "", &access);
-        // Scaffolds commit, and CI has no identity. Any other configuration outranks the system's.
-        let identity = trial.scratch.join("gitconfig");
-        std::fs::write(&identity, GIT_IDENTITY)?;
-        job.env.insert("GIT_CONFIG_SYSTEM".to_owned(), identity.to_string_lossy().into_owned());
+        let job = trial.contained(self.case.expand(argv), "", &access);
         process::run(job, &self.deadline()).await
     }
 

@@ -68,7 +68,11 @@ fn the_model_gets_a_skills_path_only_where_it_has_no_other_way_to_load_it() {
 fn a_choice_that_the_agent_cannot_show_is_invalid_and_not_a_pass() {
     let project = with_central_exam(".claude/commands/ship.md", "Ship.", "invoke = \"never\"");
     fake(&project, "codex", &capture("codex", "skill-not-used"), "");
-    sit(&project, "codex").exits(3).says("does not show its model choosing a command");
+    sit(&project, "codex")
+        .exits(3)
+        .says("unsupported")
+        .says("does not show its model choosing a command")
+        .says("(0 agent runs)");
 }
 
 #[test]

@@ -63,6 +63,7 @@ fn a_check_on_calls_cannot_pass_for_an_agent_that_shows_none() {
     let project = Project::with_skill();
     project.write(EXAM_FILE, scenario("greets", r#"{ not_called = { role = "shell" } }"#));
     project.skillexam(&["run", "--json"]).ends_invalid("nothing-ran");
+    project.skillexam(&["run"]).says("(0 agent runs)");
 }
 
 #[test]
