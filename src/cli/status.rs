@@ -82,6 +82,10 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     };
     let without_exam = statuses.iter().filter(|status| status.state == SubjectState::NoExam);
     let plain = without_exam.map(|it| &*it.subject.path).filter(|path| debts_of(path).is_empty());
+    let ungated =
+        project.inventory.subjects.iter().filter(|it| !it.has_exam() && !it.ungated.is_empty());
+    let ungated: BTreeSet<_> = ungated.map(|subject| subject.path.as_str()).collect();
+    let plain = plain.filter(|path| !ungated.contains(path));
     let folded = Folded::of(plain, args.all || args.target.is_some());
     let width = statuses
         .iter()
@@ -99,7 +103,11 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         let history = args.target.is_some().then(|| history(ledger.of(path)));
         if !folded.has(path) {
             let line = Line::headed(state_tone(state), &state.to_string());
-            ui.say(line.column(Tone::Plain, path, width).plain(remarks(status, &debts).join("; ")));
+            let mut remarks = remarks(status, &debts);
+            if ungated.contains(path.as_str()) {
+                remarks.push("its evals gate only with `imported = true` under [gate]".to_owned());
+            }
+            ui.say(line.column(Tone::Plain, path, width).plain(remarks.join("; ")));
         }
         ui.say_all(history.iter().flat_map(|history| history_lines(history)));
         *counts.entry(state).or_default() += 1;

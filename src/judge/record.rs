@@ -191,7 +191,8 @@ impl RecordStep {
             ToolCall { failed: true, .. } => ", which failed",
             _ => "",
         };
-        let name = format!("{} tool `{}`{fate}", call.role.name(), call.name);
+        let own = if call.name.is_empty() { String::new() } else { format!(" `{}`", call.name) };
+        let name = format!("{} tool{own}{fate}", call.role.name());
         let command = call.input.get("command").filter(|_| call.role == Role::Shell);
         let input = plain(command.unwrap_or(&call.input));
         let step = Self::new(Source::Deed, "DONE by the agent:", &name, &input, &call.output);

@@ -6,7 +6,8 @@ use super::advice::{self, Commands};
 use super::matrix::Matrix;
 use super::{Line, Tone, price, results};
 use crate::model::event::{
-    CriterionReport, Event, ExamReport, Flakiness, RunEnd, RunStart, ScenarioReport, Triggers,
+    CriterionReport, Event, ExamReport, Flakiness, RunEnd, RunStart, ScenarioReport, TrialReport,
+    Triggers,
 };
 use crate::model::record::{Cause, Outcome, Verdict};
 use crate::model::transcript::Usage;
@@ -60,8 +61,9 @@ impl RunPrinter {
 
     fn start(&mut self, start: &RunStart) -> Line {
         self.several_agents = start.agents.len() > 1;
+        let over = if self.several_agents { ", counted once for each agent" } else { "" };
         let line = Line::headed(Tone::Good, "Starting").plain(format!(
-            "{} of {} in {}",
+            "{} of {} in {}{over}",
             count(start.trials, "trial"),
             count(start.scenarios, "scenario"),
             count(start.exams, "exam")
@@ -129,6 +131,16 @@ impl RunPrinter {
                     .filter(|criterion| criterion.verdict == Verdict::Fail)
                     .flat_map(missed),
             );
+            let has_passed = |trial: &TrialReport| trial.outcome == Outcome::Pass;
+            if scenario.outcome == Outcome::Fail
+                && scenario.passed > 0
+                && scenario.trials.iter().all(has_passed)
+            {
+                lines.push(field(
+                    "why",
+                    "an earlier run of this same content failed, and that still counts",
+                ));
+            }
             if results::has_more_to_show(scenario) {
                 lines.push(see(self.commands.show(&scenario.subject, &scenario.id)));
             }
@@ -350,7 +362,7 @@ fn invalid_advice(cause: Cause) -> Option<&'static str> {
             "The judge could not tell. Word the criterion as something that a transcript shows."
         }
         Cause::NothingRan => {
-            "Nothing ran: the exam is not wired up. It needs a scenario with criteria that can be checked."
+            "An exam or a scenario is not wired up. Each needs criteria that can be checked with this agent."
         }
         Cause::SubjectNotLoaded => {
             "The subject never came into play: the exam is stale. Fix the prompt, and leave the criteria alone."

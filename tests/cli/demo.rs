@@ -12,7 +12,7 @@ fn the_demo_plays_the_whole_story_and_says_that_it_is_scripted() {
         "FAIL",
         "db host: pg-3",
         "2 passed",
-        "The stop hook releases the agent",
+        "The stop hook lets the agent finish",
         "2 of 5 instructions caught",
         "missed .claude/commands/save-state.md:8  - Read STATE.md back",
     ];

@@ -182,7 +182,7 @@ impl Demo<'_> {
         let reply = self.hook("stop", json!({}))?;
         match reply["reason"].as_str() {
             Some(reason) => self.quote("The stop hook refuses:", reason),
-            None => self.tell(Line::of(Tone::Good, "The stop hook releases the agent.")),
+            None => self.tell(Line::of(Tone::Good, "The stop hook lets the agent finish.")),
         }
         Ok(reply["decision"] == "block")
     }

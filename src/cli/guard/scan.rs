@@ -91,7 +91,8 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     }
     let commands = context.commands(&project.root);
     if scan.high().next().is_some() {
-        if is_ours {
+        // A pin cannot accept a model's reading.
+        if is_ours && scan.high().any(|finding| finding.rule != opinion::RULE) {
             let accept = commands.line("guard pin TARGET --reason \"...\"");
             ui.next("Remove that text, or as a person accept it", accept);
         }

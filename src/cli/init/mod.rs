@@ -87,6 +87,9 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     ui.say(format!("\nFound {}, {examined} with an exam.", count(subjects.len(), "subject")));
     super::import::tell_of_evals(context, &project);
     ui.next("See them", commands.line("list --all"));
+    if examined == 0 && !subjects.is_empty() {
+        ui.next("Give one an exam", commands.line("new PATH"));
+    }
     ui.next("Check that the hooks fire", commands.line("doctor"));
     Ok(Exit::Success)
 }

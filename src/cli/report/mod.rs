@@ -70,7 +70,7 @@ fn find(asked: Option<&str>, context: &Context, root: &Root) -> Result<String> {
     let mut ids = runs::ids(root);
     let Some(asked) = asked else {
         return ids.pop().ok_or_else(|| {
-            Error::new("no run has been made in this checkout")
+            Error::new("no run is saved in this checkout")
                 .hint(format!("run `{}`", commands.line("run --report html")))
         });
     };

@@ -38,7 +38,11 @@ pub fn show(context: &Context, plan: &RunPlan) {
     for exam in &report.exams {
         ui.say_all(exam.scenarios.iter().map(|scenario| line(exam, scenario)));
     }
-    let summary = format!("{}. Leave out --dry-run to start.", price::of_estimate(report.estimate));
+    let next = match plan.trials() {
+        0 => "There is nothing to play. Leave out --dry-run to see the results that stand.",
+        _ => "Leave out --dry-run to start.",
+    };
+    let summary = format!("{}. {next}", price::of_estimate(report.estimate));
     ui.say(Line::headed(Tone::Strong, "Summary").plain(summary));
     ui.object(&report);
 }

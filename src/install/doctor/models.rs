@@ -38,11 +38,17 @@ fn check_sandbox(
         (Ok(by), _) => Diagnosis::ok("sandbox", format!("{agent} is contained by {by}")),
         (Err(why), Some(way_out)) => Diagnosis::warning("sandbox", why, way_out),
         (Err(why), None) if project.config.run.sandbox == SandboxMode::Required => {
-            Diagnosis::problem("sandbox", why, "install what is missing")
+            Diagnosis::problem(
+                "sandbox",
+                why,
+                "install what is missing, or use an agent that has a sandbox",
+            )
         }
-        (Err(why), None) => {
-            Diagnosis::warning("sandbox", why, "install what is missing, or exams run uncontained")
-        }
+        (Err(why), None) => Diagnosis::warning(
+            "sandbox",
+            why,
+            "install what is missing or use an agent that has a sandbox, or exams run uncontained",
+        ),
     })
 }
 

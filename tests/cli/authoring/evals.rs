@@ -233,6 +233,7 @@ fn they_gate_and_ratchet_only_when_the_settings_say_so() {
     let session = project.commit().session("ungated");
     assert_eq!(session.append(SKILL_FILE, "Smile.\n"), None);
     session.may_stop();
+    project.skillexam(&["status"]).exits(0).says("its evals gate only with `imported = true`");
 
     project.append("skillexam.toml", "[gate]\nimported = true\n");
     let session = project.commit().session("gated");

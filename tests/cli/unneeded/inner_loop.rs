@@ -54,6 +54,22 @@ fn a_number_of_trials_that_was_asked_for_is_played_in_full() {
 }
 
 #[test]
+fn a_pass_with_another_model_says_why_the_exam_is_still_red() {
+    let failing = model_playing(vec![Reply::text("No.")]);
+    let project = played_by("openai", &failing);
+    project.skillexam(&["run"]).exits(1);
+    let passing = model_playing(vec![Reply::text("hello")]);
+    project.write(
+        "skillexam.toml",
+        project.read("skillexam.toml").replace(&failing.url(), &passing.url()),
+    );
+    project
+        .skillexam(&["run", "--model", "other"])
+        .exits(1)
+        .says("an earlier run of this same content failed");
+}
+
+#[test]
 fn model_takes_the_place_of_the_settings() {
     let server = model_playing(vec![Reply::text("hello")]);
     let project = played_by("openai", &server);
