@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::project::{EXAM, EXAM_FILE, Project};
+use crate::support::guide::{self, Action};
 
 fn pages() -> Vec<(PathBuf, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -40,17 +41,15 @@ fn every_example_exam_and_settings_file_loads() {
     }
 }
 
-/// In a `sh session` block, a line that starts with `#>` is something that the block prints.
+/// A live test plays the rest.
 #[test]
-fn the_guide_goes_as_written() {
+fn the_guides_first_exam_goes_as_written() {
     let project = Project::empty();
     project.sh("git init -q").exits(0);
-    for block in every_block("sh session") {
-        let run = project.sh(&format!("set -e\n{block}")).exits(0);
-        block
-            .lines()
-            .filter_map(|line| line.strip_prefix("#> "))
-            .fold(run, |run, expected| run.says(expected));
+    for step in guide::without_an_agent() {
+        let Action::Type { script, code } = &step.action else { panic!("there is no agent") };
+        let run = project.sh(script).exits(*code);
+        step.assert_printed(&(run.stdout + &run.stderr));
     }
 }
 
@@ -61,7 +60,7 @@ fn every_command_in_the_manual_exists_with_its_flags() {
         regex::Regex::new(r"(?m)(?:^|`)skillexam ((?:guard )?[a-z]+)([^`#|&;\n]*)").unwrap();
     let mut helps = std::collections::HashMap::new();
     for (path, page) in pages() {
-        let code = [blocks(&page, "sh"), blocks(&page, "sh session")].concat().join("\n");
+        let code = blocks(&page, "sh").join("\n");
         let inline = command.captures_iter(&page).filter(|found| found[0].starts_with('`'));
         for found in inline.chain(command.captures_iter(&code)) {
             let words = format!("skillexam {} --help", &found[1]);

@@ -17,6 +17,7 @@ mod blocked;
 mod faithful;
 mod gate;
 mod guard;
+mod guide;
 mod hosts;
 mod imports;
 mod mcp;

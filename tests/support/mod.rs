@@ -3,4 +3,5 @@
 // Each test binary includes this module through `#[path]` and uses only a part of it.
 #![allow(dead_code, unused_imports)]
 
+pub mod guide;
 pub mod model;
