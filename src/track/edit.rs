@@ -64,7 +64,8 @@ pub enum Anchor {
         /// Nothing was added with it, by which it would be known in somebody's squash.
         is_alone: bool,
     },
-    /// Part of some uncommitted work was taken back. One of these, the rest of it, must be there.
+    /// Part of some uncommitted work was taken back. Where no commit of that leads to a version,
+    /// one of these, the rest of the work, must be there.
     Beside(ChangeSet),
     /// A merge brought the changes from one side. One of these, from the other, must be there.
     Merge(ChangeSet),
@@ -162,8 +163,16 @@ impl Edit {
         self.versions.iter().any(|version| version.fingerprint == fingerprint)
     }
 
-    fn is_in_git(&self) -> bool {
-        matches!(&self.storage, Storage::Git(commits) if !commits.is_empty())
+    /// The commits and stashes that have it, oldest first.
+    pub fn commits(&self) -> &[String] {
+        match &self.storage {
+            Storage::Git(commits) => commits,
+            Storage::Worktree(_) => &[],
+        }
+    }
+
+    pub fn is_in_git(&self) -> bool {
+        !self.commits().is_empty()
     }
 
     /// Whether no commit holds it yet, and one that did would be known by its lines.
@@ -173,20 +182,19 @@ impl Edit {
 
     /// The changes that a version has, going by its content alone. A merge's stay together.
     pub fn held_by(&self, marks: &Marks) -> ChangeSet {
-        let has_any = |changes: &ChangeSet| changes.iter().any(|change| marks.holds(*change));
         match &self.anchor {
-            Anchor::Beside(rest) if !has_any(rest) => ChangeSet::new(),
-            Anchor::Merge(rest) if !has_any(&surest(rest)) => ChangeSet::new(),
-            Anchor::Merge(_) if has_any(&self.changes) => self.changes.clone(),
+            Anchor::Beside(rest) if !marks.holds_any(rest) && !self.is_in_git() => ChangeSet::new(),
+            Anchor::Merge(rest) if !marks.holds_any(&surest(rest)) => ChangeSet::new(),
+            Anchor::Merge(_) if marks.holds_any(&self.changes) => self.changes.clone(),
             _ => self.changes.iter().copied().filter(|change| marks.holds(*change)).collect(),
         }
     }
 
-    /// Whether a version has all that was round the changes, which is unlikely by chance.
+    /// Whether a version has all that was round the changes.
     pub fn is_whole_in(&self, marks: &Marks) -> bool {
         let has_all = |changes: &ChangeSet| changes.iter().all(|change| marks.holds(*change));
         match &self.anchor {
-            Anchor::Beside(rest) => has_all(rest) && rest.iter().any(|it| it.is_addition()),
+            Anchor::Beside(rest) => has_all(rest),
             Anchor::Merge(rest) => has_all(rest) && has_all(&self.changes),
             Anchor::Anywhere | Anchor::Addition { .. } | Anchor::Removal { .. } => true,
         }
@@ -194,10 +202,7 @@ impl Edit {
 
     pub fn note_commit(&mut self, new: &NewCommit) {
         self.is_only_stashed = self.awaits_a_commit() && new.kind == CommitKind::Stash;
-        let mut commits = match &self.storage {
-            Storage::Git(commits) => commits.clone(),
-            Storage::Worktree(_) => Vec::new(),
-        };
+        let mut commits = self.commits().to_vec();
         remember(&mut commits, new.commit.id.clone());
         self.storage = Storage::Git(commits);
         self.sightings.values_mut().for_each(|(seen, _)| seen.heads.clear());

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::activity::Activity;
 use super::claim::Claim;
 use super::comparison::Comparison;
-use super::edit::{Edit, Finding, Storage};
+use super::edit::{Edit, Finding};
 use super::index::Observed;
 use super::origin::{Interval, Provenance};
 use super::outline::{ChangeSet, Outline};
@@ -228,7 +228,7 @@ impl Attribution<'_> {
                 }
             }
         }
-        edits.retain(|it| matches!(&it.storage, Storage::Git(ids) if ids.iter().any(|id| surviving.contains(id))));
+        edits.retain(|it| it.commits().iter().any(|id| surviving.contains(id)));
         Ok(edits)
     }
 }

@@ -266,8 +266,10 @@ impl Look<'_> {
             owners.recent.iter_mut().filter(|it| it.owner.is_none() && is_its(&it.subject));
         for edits in drafts.map(|draft| &mut draft.edits).chain(waiting.map(|it| &mut it.edits)) {
             views.iter().try_for_each(|view| view.note_commits(edits.iter_mut()))?;
-            if subject.old.as_ref().is_some_and(|old| old.changed_at == subject.now.changed_at) {
-                views.iter().try_for_each(|it| it.note_reset(edits.iter_mut(), &subject.after))?;
+            if let Some(before) = &subject.before {
+                views.iter().try_for_each(|it| {
+                    it.note_reset(edits, owners.worktree, before, &subject.after)
+                })?;
             }
             if let Some(version) = &version {
                 let heads =

@@ -238,6 +238,10 @@ impl Marks {
         }
     }
 
+    pub fn holds_any(&self, changes: &ChangeSet) -> bool {
+        changes.iter().any(|change| self.holds(*change))
+    }
+
     /// The changes that lead to `after`, and that nobody else is likely to make by chance.
     pub fn changes_to(&self, after: &Self) -> ChangeSet {
         let added = after.lacking_in(self, MarkKind::Distinct).map(Change::Added);

@@ -1,7 +1,7 @@
 //! Which changes to the ratchet's terms were made by hand, where git has brought others.
 
 use super::comparison::Comparison;
-use super::edit::{Edit, Storage};
+use super::edit::Edit;
 use super::repository::{OUTERMOST, Repository};
 use super::rework::{self, TermChanges};
 use super::view::View;
@@ -72,7 +72,7 @@ impl<'a> TermHistory<'a> {
         let Some(activity) = self.repository.map(|it| &it.activity) else { return Ok(loosened) };
         let known = self.subject.old.as_ref().and_then(|old| self.state.terms(old));
         for new in activity.commits.iter().filter(|new| activity.moved || !new.is_here) {
-            let has = |edit: &Edit| matches!(&edit.storage, Storage::Git(ids) if ids.contains(&new.commit.id));
+            let has = |edit: &Edit| edit.commits().contains(&new.commit.id);
             let may_loosen = new
                 .files
                 .iter()

@@ -1,5 +1,6 @@
 //! One subject's share of one repository.
 
+use super::activity::Activity;
 use super::commits::{CommitKind, NewCommit};
 use super::edit::{Anchor, Edit, Storage, anchors};
 use super::outline::{ChangeSet, Marks, Outline};
@@ -63,31 +64,39 @@ impl View<'_> {
         Ok(())
     }
 
-    /// A reset that leaves the files alone turns a commit's lines into uncommitted work. An
-    /// uncommitted removal of one of them has from then on taken part of that work back.
-    pub fn note_reset<'e>(
+    /// A reset turns a commit's lines into uncommitted work. An uncommitted removal of one of them
+    /// has from then on taken part of that work back, if any of the work has outlasted the reset.
+    pub fn note_reset(
         &self,
-        edits: impl Iterator<Item = &'e mut Edit>,
+        edits: &mut [Edit],
+        worktree: &str,
+        before: &Outline,
         now: &Outline,
     ) -> Result<()> {
         let Some(repository) = self.repository.filter(|it| it.activity.was_reset()) else {
             return Ok(());
         };
-        let committed = self.marks(&self.at(repository.activity.head.as_ref())?);
-        let uncommitted = committed.changes_to(&self.marks(&self.part_of(now)));
-        for edit in edits.filter(|edit| matches!(edit.storage, Storage::Worktree(_))) {
+        let Activity { old_head, head, .. } = &repository.activity;
+        let (old, new) = (self.at(old_head.as_ref())?, self.at(head.as_ref())?);
+        let tracked = now.only(|path| old.0.contains_key(path) || new.0.contains_key(path));
+        let (committed, before) = (self.marks(&new), self.marks(&self.part_of(before)));
+        let uncommitted = committed.changes_to(&self.marks(&tracked));
+        let here = Storage::Worktree(worktree.to_owned());
+        for edit in edits.iter_mut().filter(|edit| edit.storage == here) {
             if matches!(&edit.anchor, Anchor::Removal { repository: dir, .. } if *dir == repository.dir)
-                && edit.changes.iter().any(|change| committed.holds(*change))
+                && committed.holds_any(&edit.changes)
             {
-                edit.anchor = Anchor::Beside(anchors(&uncommitted));
+                let mut rest = uncommitted.clone();
+                rest.retain(|change| before.holds(*change) || edit.changes.contains(change));
+                edit.anchor = Anchor::Beside(anchors(&rest));
             }
         }
         Ok(())
     }
 
     fn is_in(&self, edit: &Edit, commit: &NewCommit) -> Result<bool> {
-        if let (CommitKind::Amendment, Storage::Git(commits)) = (commit.kind, &edit.storage)
-            && commit.base().is_some_and(|replaced| commits.contains(replaced))
+        if commit.kind == CommitKind::Amendment
+            && commit.base().is_some_and(|replaced| edit.commits().contains(replaced))
         {
             return Ok(true);
         }
@@ -98,7 +107,7 @@ impl View<'_> {
         // A merge that is made again is known by its content alone.
         let is_no_copy = matches!(edit.anchor, Anchor::Merge(_))
             || (commit.kind == CommitKind::Replay && !edit.is_whole_in(&marks));
-        if is_no_copy && matches!(edit.storage, Storage::Git(_)) {
+        if is_no_copy && edit.is_in_git() {
             return Ok(false);
         }
         let held = edit.held_by(&marks);
@@ -113,8 +122,8 @@ impl View<'_> {
         })
     }
 
-    /// Of the changes that the working tree's content holds, those that are this edit's doing. Any
-    /// version that never had a line lacks it, so a removal is told by where the version comes from.
+    /// Of the changes that the working tree's content holds, those that are this edit's doing. An
+    /// older version may look the same by chance, so what is committed is told by where it comes from.
     pub fn descending_from(
         &self,
         edit: &Edit,
@@ -126,45 +135,42 @@ impl View<'_> {
         };
         let head = repository.activity.head.as_ref();
         let committed = || self.at(head).map(|outline| self.marks(&outline));
+        let is_evident = match &edit.anchor {
+            Anchor::Anywhere => true,
+            Anchor::Addition { repository: dir, .. } | Anchor::Removal { repository: dir, .. } => {
+                *dir != repository.dir || !committed()?.holds_any(&held)
+            }
+            Anchor::Beside(rest) => edit.rests_between(rest, &committed()?, now),
+            Anchor::Merge(_) => edit.is_whole_in(now) || !edit.is_in_git(),
+        };
+        if is_evident || self.is_in_history(edit)? {
+            return Ok(held);
+        }
+
+        // Only a copy, such as a squash, can have brought it, and only since the branches parted.
+        let committed = committed()?;
+        let mut keep_since =
+            |fork: &Marks| held.retain(|it| !committed.holds(*it) || !fork.holds(*it));
         match &edit.anchor {
-            Anchor::Addition { repository: dir, from } if *dir == repository.dir => {
-                let committed = committed()?;
-                if held.iter().any(|it| committed.holds(*it)) && !self.is_in_history(edit)? {
-                    let fork = self.at_fork(Some(from), head)?;
-                    held.retain(|it| !committed.holds(*it) || !fork.holds(*it));
-                }
+            Anchor::Addition { from, .. } => keep_since(&self.at_fork(Some(from), head)?),
+            Anchor::Removal { from, is_alone: true, .. } if edit.is_in_git() => {
+                keep_since(&self.at_fork(Some(from), head)?);
             }
-            Anchor::Removal { repository: dir, from, is_alone } if *dir == repository.dir => {
-                let committed = committed()?;
-                if held.iter().any(|it| committed.holds(*it)) && !self.is_in_history(edit)? {
-                    let may_be_copied = *is_alone && matches!(edit.storage, Storage::Git(_));
-                    let fork = may_be_copied.then(|| self.at_fork(Some(from), head)).transpose()?;
-                    held.retain(|it| {
-                        !committed.holds(*it) || fork.iter().any(|fork| !fork.holds(*it))
-                    });
-                }
+            Anchor::Removal { .. } => keep_since(&committed),
+            Anchor::Beside(rest) if edit.is_whole_in(now) => {
+                let fork = self.at_fork(edit.commits().first(), head)?;
+                held.retain(|_| rest.iter().any(|it| it.is_addition() && !fork.holds(*it)));
             }
-            Anchor::Beside(rest) if !edit.is_whole_in(now) => {
-                let committed = committed()?;
-                if !edit.rests_between(rest, &committed, now) && !self.is_in_history(edit)? {
-                    held.clear();
-                }
-            }
-            Anchor::Merge(_)
-                if !edit.is_whole_in(now) && matches!(edit.storage, Storage::Git(_)) =>
-            {
-                held = if self.is_in_history(edit)? { held } else { ChangeSet::new() };
-            }
-            _ => {}
+            _ => held.clear(),
         }
         Ok(held)
     }
 
     fn is_in_history(&self, edit: &Edit) -> Result<bool> {
-        let (Storage::Git(commits), Some(repository)) = (&edit.storage, self.repository) else {
-            return Ok(false);
-        };
-        for (commit, head) in commits.iter().rev().zip(repository.activity.head.iter().cycle()) {
+        let Some(repository) = self.repository else { return Ok(false) };
+        for (commit, head) in
+            edit.commits().iter().rev().zip(repository.activity.head.iter().cycle())
+        {
             if repository.git.merge_base(commit, head)?.as_ref() == Some(commit) {
                 return Ok(true);
             }

@@ -104,6 +104,73 @@ fn popping_a_persons_stash() {
 }
 
 #[test]
+fn a_line_taken_out_of_a_draft_that_is_committed_and_then_loses_its_other_line() {
+    let project = with_a_teammate("true");
+    project.append(NOTES, "Kept.\nTrimmed.\n");
+    let session = after(&project, &[&format!("sed -i.swp /Trimmed/d {NOTES}")]);
+    put_off(&session);
+    project.commit().write(NOTES, "One.\nOther.\n");
+    session.start_turn();
+    must_examine(&session, SKILL);
+}
+
+#[test]
+fn a_line_taken_out_of_a_draft_that_only_removes_lines_outlasts_a_rebase() {
+    let project = Project::in_git();
+    project.append(SKILL_FILE, "Old.\n").commit().sh("git checkout -qb theirs").exits(0);
+    project.write("README", "Theirs.\n").commit().sh("git checkout -q main").exits(0);
+    project.sh(&format!("sed -i.swp s/Old/New/ {SKILL_FILE}")).exits(0);
+    let session = after(&project, &[&format!("sed -i.swp /New/d {SKILL_FILE}")]);
+    put_off(&session);
+    project.commit().sh("git rebase -q theirs").exits(0);
+    session.start_turn();
+    must_examine(&session, SKILL);
+}
+
+#[test]
+fn a_line_taken_out_of_a_draft_but_not_on_a_branch_that_always_looked_so() {
+    let project = with_a_teammate("true");
+    project.sh("git checkout -q theirs").exits(0);
+    project.write(NOTES, "Two.\n").commit().write(NOTES, "One.\nTrimmed.\n");
+    let trim = format!("sed -i.swp /Trimmed/d {NOTES}");
+    stops_in_silence(&after(&project, &[&trim, "git commit -qam back; git checkout -q main"]));
+}
+
+#[test]
+fn a_line_taken_out_of_a_commit_that_a_reset_turns_into_a_draft() {
+    for (reset, is_left) in [("--soft", true), ("--mixed", true), ("--hard", false)] {
+        let project = with_a_teammate("true");
+        project.append(SKILL_FILE, "Kept.\nTrimmed.\n").commit();
+        let session = after(&project, &[&format!("sed -i.swp /Trimmed/d {SKILL_FILE}")]);
+        put_off(&session);
+        project.sh(&format!("git reset -q {reset} HEAD~; git checkout -q theirs")).exits(0);
+        session.start_turn();
+        if is_left { must_examine(&session, SKILL) } else { stops_in_silence(&session) }
+    }
+}
+
+#[test]
+fn lines_taken_out_with_a_file_tool_just_before_a_reset() {
+    let project = with_a_teammate("true");
+    project.write(NOTES, "One.\nTwo.\n").commit();
+    let session = project.session("a");
+    session.write(NOTES, "");
+    session.shell("git reset -q HEAD~").exits(0);
+    must_examine(&session, SKILL);
+}
+
+#[test]
+fn a_reset_leaves_the_edits_of_another_worktree_alone() {
+    let project = with_a_teammate("true");
+    project.write(NOTES, "One.\nTwo.\n").commit().sh("git worktree add -q ../tree").exits(0);
+    let session = project.session_in("b", &project.outside.join("tree"));
+    session.shell(&format!("echo One. > {NOTES}")).exits(0);
+    after(&project, &["git reset -q --hard HEAD~"]);
+    session.shell("git commit -qam less").exits(0);
+    must_examine(&session, SKILL);
+}
+
+#[test]
 fn an_edit_that_another_session_threw_away_before_making_its_own() {
     let project = Project::in_git();
     let (first, second) = (after(&project, &[EDIT]), project.session("b"));
