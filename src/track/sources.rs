@@ -88,10 +88,8 @@ impl Search<'_> {
         for stash in self.repository.stashed_patches(self.view.paths)? {
             let [before, after] = self.sides(&stash);
             let stashed = before.changes_to(&after);
-            let is_applied =
-                stashed.iter().all(|it| !it.is_addition() || self.step.result.holds(*it))
-                    && (stashed.is_empty() || !stashed.is_disjoint(self.changes));
-            if is_applied && self.is_earlier(&stash.commit) {
+            let may_show = stashed.is_empty() || !stashed.is_disjoint(self.changes);
+            if may_show && self.is_earlier(&stash.commit) && self.is_applied(&stash, &stashed)? {
                 self.found.stashes.extend((!stashed.is_empty()).then_some(stash.commit));
                 self.found.stashed.extend(stashed.into_iter().chain(before.reorderings_to(&after)));
             }
@@ -110,7 +108,7 @@ impl Search<'_> {
             let made = before.changes_to(&after);
             // One that shares a line by chance is not applied, and the last of a branch may only
             // take back what an earlier one did.
-            let is_applied = made.iter().all(|change| self.step.result.holds(*change));
+            let is_applied = self.is_applied(&patch, &made)?;
             let has_lines = || self.changes.iter().any(|it| it.is_addition() && after.holds(*it));
             let shares = !made.is_disjoint(self.changes) || (is_last_resort && has_lines());
             if (is_applied || (shares && self.step.is_replay)) && self.is_earlier(&patch.commit) {
@@ -142,6 +140,16 @@ impl Search<'_> {
             self.found.commits.push((commit.clone(), marks));
         }
         Ok(())
+    }
+
+    /// Whether the step has all that a patch `made`. A line that is left in another file is not gone.
+    fn is_applied(&self, patch: &Patch, made: &ChangeSet) -> Result<bool> {
+        let lacking = Vec::from_iter(made.iter().filter(|it| !self.step.result.holds(**it)));
+        if lacking.is_empty() || made.is_disjoint(self.changes) {
+            return Ok(lacking.is_empty());
+        }
+        let whole = self.view.marks(&self.view.at(Some(&patch.commit))?);
+        Ok(!lacking.iter().any(|it| whole.holds(**it)))
     }
 
     fn sides(&self, patch: &Patch) -> [Marks; 2] {

@@ -104,6 +104,33 @@ fn popping_a_persons_stash() {
 }
 
 #[test]
+fn part_of_what_a_persons_stash_does_is_not_that_stash() {
+    let take_one = format!("sed -i.swp /One/d {NOTES}; git commit -qam one");
+    for line in [take_one, format!("git stash pop -q; echo Two. >> {NOTES}")] {
+        let project = Project::in_git();
+        project.write(NOTES, "One.\nTwo.\nThree.\n").commit();
+        project.write(NOTES, "Three.\n").sh("git stash -q").exits(0);
+        must_examine(&after(&project, &[&line]), SKILL);
+    }
+}
+
+#[test]
+fn a_stash_or_a_squash_that_removes_a_line_which_another_file_has_too() {
+    for (keep, bring) in [
+        ("git stash -q", "git stash pop -q"),
+        (
+            "git checkout -qb theirs; git commit -qam two; git checkout -q main",
+            "git merge -q --squash theirs; git commit -qm squashed",
+        ),
+    ] {
+        let project = Project::in_git();
+        project.write(NOTES, "One.\nBe warm.\n").sh(EDIT).exits(0);
+        project.commit().write(NOTES, "One.\nTwo.\n").sh(keep).exits(0);
+        stops_in_silence(&after(&project, &[bring]));
+    }
+}
+
+#[test]
 fn a_line_taken_out_of_a_draft_that_is_committed_and_then_loses_its_other_line() {
     let project = with_a_teammate("true");
     project.append(NOTES, "Kept.\nTrimmed.\n");
