@@ -126,18 +126,25 @@ impl<'a> NewCommits<'a> {
         let recent =
             format!("--max-age={}", self.floor().unwrap_or_else(Timestamp::now).as_second());
         let list = |selection: &[&str]| -> Result<Vec<Commit>> {
-            let selection = [&[&recent, "--branches", "HEAD"], selection].concat();
-            let mut commits = git.commits(&selection, &[])?;
+            let mut commits = git.commits(&[&[recent.as_str()], selection].concat(), &[])?;
             commits.retain(|it| !logged.contains(it.id.as_str()) && !self.is_known(&it.id));
             Ok(commits)
         };
-        let all = list(&[])?;
+        let all = list(&["--branches", "HEAD"])?;
         let user = self.floor().filter(|_| !all.is_empty()).and_then(|_| git.committer());
-        let unpublished = |user| {
-            let by_user = format!("--committer={user}");
-            list(&["--fixed-strings", &by_user, "--not", "--remotes", "FETCH_HEAD"])
-        };
-        for commit in user.map(unpublished).transpose()?.into_iter().flatten().rev() {
+        let by =
+            |user| list(&["--fixed-strings", &format!("--committer={user}"), "--branches", "HEAD"]);
+        let mut own = user.map(by).transpose()?.unwrap_or_default();
+        if !own.is_empty() {
+            // What a remote has came from another machine, unless it was pushed from this one.
+            let log = git.reflogs(&["--remotes".to_owned()], MOST_MOVES)?;
+            let pushed = log.iter().filter(|it| it.message == "update by push");
+            let mut published = vec!["--remotes", "FETCH_HEAD", "--not"];
+            published.extend(pushed.map(|it| it.to.id.as_str()));
+            let fetched = list(&published)?;
+            own.retain(|commit| fetched.iter().all(|it| it.id != commit.id));
+        }
+        for commit in own.into_iter().rev() {
             let kind =
                 if commit.parents.len() > 1 { CommitKind::Replay } else { CommitKind::Plain };
             self.add(commit, kind, false, true);

@@ -246,6 +246,22 @@ fn an_edit_in_a_worktree_that_is_merged_and_removed() {
 }
 
 #[test]
+fn a_commit_that_is_pushed_from_a_passing_worktree_but_not_from_another_clone() {
+    let worktree = "git worktree add -q --detach ../tree";
+    for (make, is_own) in [(worktree, true), ("git clone -q ../origin ../tree", false)] {
+        let project = Project::in_git();
+        project
+            .sh("git clone -q --bare . ../origin; git remote add origin $PWD/../origin")
+            .exits(0);
+        let work =
+            format!("cd ../tree; {EDIT}; git commit -qam mine; git push -q origin HEAD:main");
+        let clear = "rm -rf ../tree; git worktree prune; git pull -q origin main";
+        let session = after(&project, &[&format!("set -e; {make}; ({work}); {clear}")]);
+        if is_own { must_examine(&session, SKILL) } else { stops_in_silence(&session) }
+    }
+}
+
+#[test]
 fn a_skill_that_a_person_renames_keeps_the_sessions_edit_and_loosening() {
     for (edit, word) in [(EDIT, "--pending .claude/skills/wave"), (LOOSEN, "wave: scenario greets")]
     {
