@@ -18,6 +18,8 @@ pub enum Doubt {
     FinishedAnothersMerge,
     /// A stash or a squash brought an old version back, which looks like putting it back by hand.
     LooksPutBack,
+    /// An edit did all that a stash does to the skill, as applying that would.
+    LooksUnstashed,
     /// A merge, or a step of a rebase, gave only what the working tree had already.
     MergedAsItWas,
     /// Part of what one side brought to the session's merge is gone, and part is left.
@@ -26,7 +28,7 @@ pub enum Doubt {
     MovedAfterLater,
     /// The session's new name for the skill has given way to a third one.
     RenamedAgain,
-    /// `git checkout .` went back to staged changes, so it threw away some drafts but not all.
+    /// `git checkout .` or an autostash went back to staged changes, and so dropped only some drafts.
     RestoredToIndex,
     /// The version has all that the session's merge brought, but from another merge.
     SameMergeElsewhere,

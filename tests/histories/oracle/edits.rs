@@ -40,6 +40,8 @@ impl Oracle {
                 let is_redone = self.discarded.iter().any(|(_, thrown)| thrown.part == edit.part);
                 let doubt = doubt.or(is_redone.then_some(Doubt::WentAndCame));
                 let doubt = doubt.or(is_known.then_some(Doubt::VersionOfAnotherCommit));
+                let is_stashed = self.is_stashed(&edit, after);
+                let doubt = doubt.or(is_stashed.then_some(Doubt::LooksUnstashed));
                 let is_tracked = committed.is_some_and(|it| it.has_place_for(&edit.part));
                 match event.effect {
                     Effect::Revert => found.push((edit, doubt)),
@@ -67,6 +69,26 @@ impl Oracle {
             }
         }
         made
+    }
+
+    /// Whether a stash makes this edit, and `version` has all else that it does to the skill.
+    fn is_stashed(&self, edit: &Edit, version: &Version) -> bool {
+        let fits = |it: &Edit| it.part.skill() != version.skill || version.shows(it);
+        self.stashed.values().any(|edits| edits.contains(edit) && edits.iter().all(fits))
+    }
+
+    pub(super) fn note_stashes(&mut self, event: &Event) {
+        let (seen, newest) = (event.seen, &event.world.stash);
+        match (event.effect, &seen.stash_before, newest) {
+            (_, old, new) if old == new => {}
+            (Effect::Stash, _, Some(new)) => {
+                let versions = seen.after.tree.iter().zip(&seen.before.tree);
+                let edits = versions.flat_map(|(left, stashed)| left.edits_to(stashed));
+                self.stashed.insert(new.clone(), edits.collect());
+            }
+            (Effect::Unstash, Some(popped), _) => drop(self.stashed.remove(popped)),
+            _ => {}
+        }
     }
 
     pub(super) fn note_arrivals(&mut self, event: &Event) {

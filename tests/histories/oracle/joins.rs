@@ -5,7 +5,7 @@ use super::change::{Doubt, Lineage, Presence, What};
 use super::descent::Event;
 use crate::git::Hash;
 use crate::steps::Effect;
-use crate::tree::Tree;
+use crate::tree::{Edit, Tree};
 use crate::world::{Join, State};
 
 /// A join from its start to its last commit.
@@ -122,6 +122,26 @@ impl Oracle {
             lineage.changes.insert(self.record(session, what, doubt));
         }
         lineage
+    }
+
+    /// An autostash forgets that a file was deleted if it is staged under a new name.
+    pub(super) fn find_restored_files(&mut self, event: &Event) {
+        let (before, after) = (&event.seen.before, &event.seen.after);
+        let (Some(session), Some(committed), Effect::Join(..), None) =
+            (event.session, event.committed(before), event.effect, &after.conflict)
+        else {
+            return;
+        };
+        for (old, new) in before.tree.iter().zip(&after.tree) {
+            let head = &committed[old.skill];
+            let is_back = |Edit { part, .. }: &Edit| head.has(part) && !old.has_place_for(part);
+            for edit in
+                old.edits_to(new).into_iter().filter(|it| old.name != head.name && is_back(it))
+            {
+                let change = self.record(session, What::Edited(edit), Some(Doubt::RestoredToIndex));
+                self.drafts(event.at).changes.insert(change);
+            }
+        }
     }
 
     /// A conflict that a stash makes in a skill, or its resolution.

@@ -44,6 +44,8 @@ pub struct Oracle {
     known: BTreeSet<Part>,
     commits: BTreeMap<Hash, Lineage>,
     stashes: BTreeMap<Hash, Lineage>,
+    /// What each stash that has not been popped would do.
+    stashed: BTreeMap<Hash, Vec<Edit>>,
     /// By worktree: what it has beyond its HEAD.
     drafts: BTreeMap<usize, Lineage>,
     /// By worktree: the join that has halted there.
