@@ -4,6 +4,7 @@
 mod edit;
 pub mod mailbox;
 pub mod screening;
+mod shell;
 mod stop;
 
 use std::path::{Path, PathBuf};
@@ -45,6 +46,10 @@ pub fn answer(env: &Env, host: &Host, event: Event, call: Call, delivered: &Deli
             stop::answer(&mut visit, &trail, *background, call.is_planning, delivered);
             trail.roots.clone()
         }
+        Action::Shell => {
+            shell::look_after(&mut visit, &mut trail, &call.command);
+            trail.roots.clone()
+        }
         action => {
             visit.look_around(&mut trail, action, delivered);
             trail.roots.clone()
@@ -79,7 +84,7 @@ fn report_fault(env: &Env, root: Option<&Root>, session: &str, error: &Error) ->
 }
 
 impl Visit<'_> {
-    /// The start of a session or a turn, a shell call, or the end of a session.
+    /// The start of a session or a turn, or the end of a session.
     fn look_around(&mut self, trail: &mut Trail, action: &Action, delivered: &Delivered) {
         for root in trail.roots.clone() {
             let looked = self.look_at(&root, trail, action, delivered);
@@ -98,10 +103,7 @@ impl Visit<'_> {
         delivered: &Delivered,
     ) -> Result<()> {
         let mut locked = LockedSession::open(root, &self.session)?;
-        match action {
-            Action::Shell => locked.look_after_call(trail)?,
-            _ => locked.look_between_turns(trail)?,
-        }
+        locked.look_between_turns(trail)?;
         // A session that has ended may be resumed.
         locked.session.has_ended &= matches!(action, Action::SessionEnd);
         match action {
@@ -113,15 +115,16 @@ impl Visit<'_> {
                 (locked, left) = deferral::left_behind(locked)?;
                 self.answer.to_user.extend(self.commands(root).left_behind(&left));
             }
-            Action::TurnStart | Action::Shell => {
-                locked.session.turn_open = true;
-                let edited = locked.edited();
-                self.remind(&locked, edited, |tariff| Some([tariff.now; 2]));
-            }
+            Action::TurnStart => self.go_on_with_turn(&mut locked),
             Action::SessionEnd => locked = deferral::end_session(locked)?,
             _ => {}
         }
         self.close(locked)
+    }
+
+    fn go_on_with_turn(&mut self, locked: &mut LockedSession) {
+        locked.session.turn_open = true;
+        self.remind(locked, locked.edited(), |tariff| Some([tariff.now; 2]));
     }
 
     fn close(&mut self, mut locked: LockedSession) -> Result<()> {

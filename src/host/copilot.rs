@@ -132,7 +132,7 @@ fn read(event: Event, payload: &Value) -> Result<Call> {
         ) => Action::Nothing,
         _ => event.plain_action(),
     };
-    payload::call(payload, action)
+    Ok(Call { command: payload::command(input), ..payload::call(payload, action)? })
 }
 
 fn passing(event: Event, payload: &Value) -> Passing {

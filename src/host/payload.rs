@@ -41,8 +41,13 @@ pub fn call(payload: &Value, action: Action) -> Result<Call> {
         session: session.unwrap_or_default().to_owned(),
         cwd: cwd.map(Into::into),
         action,
+        command: command(&payload["tool_input"]),
         is_planning: payload["permission_mode"] == "plan",
     })
+}
+
+pub fn command(input: &Value) -> String {
+    text(input, &["command"]).unwrap_or_default().to_owned()
 }
 
 /// A file tool's call, whose input has a path or a list of paths under one of `keys`.

@@ -131,6 +131,8 @@ pub struct Call {
     pub session: String,
     pub cwd: Option<PathBuf>,
     pub action: Action,
+    /// What a shell was given to run, or nothing.
+    pub command: String,
     /// The agent is in a mode in which it may neither edit nor run an exam.
     pub is_planning: bool,
 }

@@ -1,7 +1,7 @@
 //! One session's business with one root, done under that root's lock.
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
@@ -12,8 +12,8 @@ use super::owners::Looker;
 use super::rework::{self, Rework, Reworks};
 use super::session::{SESSIONS, Session};
 use super::shared::{Shared, SharedFile};
-use super::sweep;
 use super::trail::Trail;
+use super::{sweep, twins};
 use crate::config::{Config, When};
 use crate::error::{Error, Result};
 use crate::git::{Git, MAIN_WORKTREE};
@@ -92,6 +92,22 @@ impl LockedSession {
             (Some(self.index.sequence), Default::default());
         self.session.when = if self.is_in_git() { self.settings().gate.when } else { When::Stop };
         self.save()
+    }
+
+    /// This root in the other worktrees that `paths` lie in.
+    pub fn twins_at(&self, paths: impl Iterator<Item = PathBuf>) -> Vec<Root> {
+        let git = self.index.git(&self.root);
+        git.map(|git| twins::twins_at(&self.root, &git, paths)).unwrap_or_default()
+    }
+
+    /// Leaves a root in which it has changed nothing, so that what happens here later is not put
+    /// down to it. Returns whether it has left.
+    pub fn leave_if_idle(&mut self) -> bool {
+        let is_idle = self.owed().is_empty() && self.reworks().is_empty();
+        if is_idle {
+            (self.session.last_look, self.session.turn_open) = (None, false);
+        }
+        is_idle
     }
 
     /// Those whose results the user has yet to be told of are among them.

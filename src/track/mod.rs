@@ -31,6 +31,7 @@ mod sources;
 mod sweep;
 mod terms;
 mod trail;
+mod twins;
 mod upgrade;
 mod view;
 mod watch;

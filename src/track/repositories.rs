@@ -11,8 +11,9 @@ use super::comparison::Comparison;
 use super::repository::{OUTERMOST, Repository};
 use super::shared::Shared;
 use super::sweep::Sweep;
+use super::twins;
 use crate::error::Result;
-use crate::git::{self, Git, Paths, Worktree};
+use crate::git::{Git, Paths, Worktree};
 use crate::process::platform::Folder;
 use crate::root::Root;
 use crate::store::state::State;
@@ -88,7 +89,5 @@ fn folders(root: &Root, sweep: &Sweep) -> BTreeSet<String> {
 
 /// Whether a session has a turn open in this root's twin in another worktree.
 fn is_attended(root: &Root, worktree: &Worktree) -> bool {
-    let inner = git::top_level(&root.base).and_then(|top| root.base.strip_prefix(top).ok());
-    let twin = worktree.top().zip(inner).map(|(top, inner)| Root::project(&top.join(inner)));
-    twin.is_some_and(|twin| State::peek(&twin).has_open_turn())
+    twins::twin_in(worktree, root).is_some_and(|twin| State::peek(&twin).has_open_turn())
 }

@@ -18,7 +18,7 @@ pub const SESSIONS: [&str; 3] = ["a", "b", "c"];
 #[derive(Default)]
 pub struct Session {
     pub cwd: usize,
-    /// The worktrees that a hook found it in, or that it edited with a file tool.
+    /// The worktrees that a hook found it in, or that a call of its own left a change in.
     pub visited: BTreeSet<usize>,
     pub is_in_turn: bool,
     pub refusals: u32,
@@ -109,17 +109,21 @@ impl Game {
     pub fn shell_call(&mut self, session: usize, steps: &[Step]) -> Result<(), End> {
         self.start_turn(session)?;
         let (name, mut lines, mut succeeded) = (SESSIONS[session], Vec::new(), true);
+        let mut entered = BTreeSet::new();
         for step in steps {
             let mut at = self.sessions[session].cwd;
             let Some(action) = self.plan(*step, name, at) else { continue };
             let label = format!("{name} {}", if lines.is_empty() { "Bash" } else { "  ;" });
             succeeded = self.act(Some(session), &label, &mut at, &action)?;
             self.sessions[session].cwd = at;
+            entered.insert(at);
             lines.push(action.shown);
         }
         if lines.is_empty() {
             return Ok(());
         }
+        let owing = self.oracle.worktrees_owed_by(session, &self.world);
+        self.sessions[session].visited.extend(&entered & &owing);
         self.after_tool(session, "Bash", json!({ "command": lines.join("; ") }), succeeded)
     }
 

@@ -3,7 +3,7 @@
 //! ratchet's.
 
 use super::*;
-use crate::project::{EXAM_FILE, SKILL};
+use crate::project::{EXAM_FILE, SKILL, SKILL_FILE, printed_command};
 
 const NOTES: &str = ".claude/skills/greet/notes.md";
 
@@ -243,6 +243,43 @@ fn an_edit_in_a_worktree_that_is_merged_and_removed() {
         let project = Project::in_git();
         must_examine(&after(&project, &calls), SKILL);
     }
+}
+
+/// With the worktrees `../tree`, `../my tree`, `inner` and `~/tree`, and a turn open in the main one.
+fn among_worktrees(project: &Project) -> Session<'_> {
+    let add =
+        "for dir in ../tree '../my tree' inner ~/tree; do git worktree add -qd \"$dir\"; done";
+    project.write(".git/info/exclude", "inner\n").sh(add).exits(0);
+    project.session("a")
+}
+
+#[test]
+fn a_shell_edit_in_a_worktree_that_the_command_only_names() {
+    let append = format!("echo More. >>../tree/{SKILL_FILE}");
+    let [beside, spaced, nested, at_home] =
+        ["../tree", "'../my tree'", "inner", "~/tree"].map(|dir| format!("(cd {dir}; {EDIT})"));
+    for line in [append, beside, spaced, nested, at_home] {
+        let project = Project::in_git();
+        let session = among_worktrees(&project);
+        session.shell(&line).exits(0);
+        session.shell(printed_command(&session.is_refused())).exits(0);
+        session.may_stop();
+    }
+}
+
+#[test]
+fn reading_another_worktree_does_not_tie_a_session_to_it() {
+    let project = Project::in_git();
+    let (session, read) = (among_worktrees(&project), format!("cat ../tree/{SKILL_FILE}"));
+    session.shell(&read).exits(0);
+    project.sh(&format!("cd ../tree; {EDIT}")).exits(0);
+    session.shell("ls").exits(0);
+    stops_in_silence(&session);
+
+    std::thread::sleep(std::time::Duration::from_millis(20));
+    session.start_turn();
+    session.shell(&read).exits(0);
+    stops_in_silence(&session);
 }
 
 #[test]

@@ -40,7 +40,7 @@ pub enum Doubt {
     StashConflict,
     /// Deleting an untracked file left nothing but what is committed.
     UntrackedFileDeleted,
-    /// The change is in a worktree where no hook has seen the session.
+    /// The change has come to a worktree that the session is not at work in.
     UnvisitedWorktree,
     /// An edit or a merge gave the very version of an unmerged commit, as a squash of that would.
     VersionOfAnotherCommit,

@@ -126,6 +126,11 @@ impl Oracle {
         expected
     }
 
+    pub fn worktrees_owed_by(&self, session: usize, world: &World) -> BTreeSet<usize> {
+        let certain = self.debts(session, world).into_iter().filter(|debt| debt.doubt.is_none());
+        certain.map(|debt| debt.place.at).collect()
+    }
+
     /// A passing run or a waiver.
     pub fn cover(&mut self, place: Place, world: &World) {
         self.covered.insert((place.at, place.version(world).clone()));
