@@ -57,6 +57,7 @@ pub struct MutantTrial<'a> {
 #[derive(Default)]
 struct Account {
     usage: Usage,
+    admitted: usize,
     agent_runs: usize,
     errors_in_a_row: usize,
     /// Why no further trial starts.
@@ -154,8 +155,8 @@ impl<'a> MutantRunner<'a> {
     fn admit(&self) -> Result<usize, String> {
         self.why_stopped().map_or(Ok(()), Err)?;
         let mut account = self.account.borrow_mut();
-        account.agent_runs += 1;
-        Ok(account.agent_runs)
+        account.admitted += 1;
+        Ok(account.admitted)
     }
 
     fn why_stopped(&self) -> Option<String> {
@@ -167,7 +168,8 @@ impl<'a> MutantRunner<'a> {
             .or_else(|| super::over_budget(*usage, self.options.max_cost))
     }
 
-    fn account_for(&self, TrialResult { report, fatal, warnings, .. }: &TrialResult) {
+    fn account_for(&self, played: &TrialResult) {
+        let TrialResult { report, fatal, warnings, .. } = played;
         warnings.iter().for_each(|warning| self.warn_once(warning));
         if self.options.max_cost.is_some()
             && report.usage.cost_usd.is_none()
@@ -177,6 +179,7 @@ impl<'a> MutantRunner<'a> {
         }
         let mut account = self.account.borrow_mut();
         account.usage += report.usage;
+        account.agent_runs += usize::from(played.is_an_agent_run);
         let is_error = matches!(report.cause, Some(Cause::AgentError | Cause::JudgeError));
         account.errors_in_a_row = if is_error { account.errors_in_a_row + 1 } else { 0 };
         if *fatal || account.errors_in_a_row >= ERRORS_ENDURED {
