@@ -1,8 +1,5 @@
 //! What the gate cannot see is named, and never passes for nothing.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-
 use super::*;
 use crate::project::SKILL;
 
@@ -71,6 +68,9 @@ fn a_python_environment_in_a_skill_is_no_part_of_it() {
 #[cfg(target_os = "linux")]
 #[test]
 fn an_edit_to_a_skill_with_a_name_that_is_not_utf8_in_it_is_told_of() {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+
     in_git_and_outside(|project| {
         fs::write(project.path(SKILL).join(OsStr::from_bytes(b"caf\xe9.md")), "").unwrap();
         commit_if_in_git(project);
