@@ -67,11 +67,15 @@ struct DryRunJson {
     estimate_for_a_catch: Option<Estimate>,
 }
 
+fn no_such_report() -> Error {
+    Error::new("coverage is reported as html, markdown or json, and in a file")
+        .hint("write, for example, `--report markdown=coverage.md`")
+}
+
 pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let (clock, started, ui) = (Instant::now(), Timestamp::now(), &context.ui);
     if args.report.iter().any(|it| it.is_for_stdout() || matches!(it.format, ReportFormat::Junit)) {
-        return Err(Error::new("coverage is reported as html, markdown or json, and in a file")
-            .hint("write, for example, `--report markdown=coverage.md`"));
+        return Err(no_such_report());
     }
     let mut project = context.project()?;
     project.config.run.jobs = args.jobs.unwrap_or(project.config.run.jobs);
@@ -98,7 +102,8 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
         reports.write_with(context, &project.root, &mut Vec::new(), |format, _| match format {
             ReportFormat::Html => html::page(&coverage),
             ReportFormat::Markdown => Ok(markdown::page(&coverage)),
-            _ => json_file(&coverage),
+            ReportFormat::Json => json_file(&coverage),
+            ReportFormat::Junit => Err(no_such_report()),
         });
     ui.object(&coverage);
     written?;

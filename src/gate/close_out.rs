@@ -169,10 +169,11 @@ impl SessionCheck {
                 notices.push(Notice::AutoReleased { objections, refusals: decision.refusals });
                 how = Resolution::AutoReleased;
             }
-            _ => {
+            Ruling::AskAgain => {
                 notices.push(Notice::AwaitingBackground(subjects));
                 return Ok(());
             }
+            Ruling::Allow | Ruling::Wait | Ruling::Refuse => {}
         }
         let session = &mut self.locked.session;
         // Work that goes on in the background is still this session's.

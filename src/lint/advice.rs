@@ -149,7 +149,7 @@ fn forbids(check: &Check) -> bool {
         Check::Called(call) => call.min == Some(0),
         Check::Reply(reply) => reply.contains.is_empty() && reply.matches.is_none(),
         Check::File(file) => file.exists == Some(false),
-        _ => false,
+        Check::Order(_) | Check::Command(_) | Check::Unsupported(_) => false,
     }
 }
 

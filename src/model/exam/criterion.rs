@@ -236,7 +236,11 @@ impl Check {
         match self {
             Self::Called(call) | Self::NotCalled(call) => std::slice::from_ref(call),
             Self::Order(calls) => calls,
-            _ => &[],
+            Self::Judge { .. }
+            | Self::File(_)
+            | Self::Reply(_)
+            | Self::Command(_)
+            | Self::Unsupported(_) => &[],
         }
     }
 
@@ -331,18 +335,31 @@ impl From<Criterion> for Table {
 impl TryFrom<Table> for Criterion {
     type Error = &'static str;
     fn try_from(table: Table) -> Result<Self, Self::Error> {
-        if table.needs != Needs::default() && table.judge.is_none() {
+        let Table {
+            id,
+            needs,
+            turn,
+            judge,
+            file,
+            reply,
+            called,
+            not_called,
+            order,
+            command,
+            unsupported,
+        } = table;
+        if needs != Needs::default() && judge.is_none() {
             return Err("`needs` goes with `judge` only");
         }
         let kinds = [
-            table.judge.map(|text| Check::Judge { text, needs: table.needs }),
-            table.file.map(Check::File),
-            table.reply.map(Check::Reply),
-            table.called.map(Check::Called),
-            table.not_called.map(Check::NotCalled),
-            table.order.map(Check::Order),
-            table.command.map(Check::Command),
-            table.unsupported.map(Check::Unsupported),
+            judge.map(|text| Check::Judge { text, needs }),
+            file.map(Check::File),
+            reply.map(Check::Reply),
+            called.map(Check::Called),
+            not_called.map(Check::NotCalled),
+            order.map(Check::Order),
+            command.map(Check::Command),
+            unsupported.map(Check::Unsupported),
         ];
         let mut given = kinds.into_iter().flatten();
         let (Some(check), None) = (given.next(), given.next()) else {
@@ -350,10 +367,10 @@ impl TryFrom<Table> for Criterion {
                         `not_called`, `order` and `command`");
         };
         check.validate()?;
-        if table.turn.is_some() && check.calls().is_empty() && !matches!(check, Check::Reply(_)) {
+        if turn.is_some() && check.calls().is_empty() && !matches!(check, Check::Reply(_)) {
             return Err("`turn` goes with `reply`, `called`, `not_called` and `order` only");
         }
-        Ok(Self { id: table.id, check, turn: table.turn })
+        Ok(Self { id, check, turn })
     }
 }
 
