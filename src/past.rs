@@ -23,6 +23,8 @@ use crate::subject::{Files, Ignored, Inventory, SKILL_FILE, Snapshot, Subject};
 
 pub struct Past {
     git: Git,
+    /// Set to the commit if its files pass through git's filters, as in a checkout.
+    checkout_of: Option<String>,
     pub tree: Tree,
     /// The submodules that are not checked out, each with its commit.
     pub absent: BTreeMap<String, String>,
@@ -50,6 +52,20 @@ impl From<Snapshot> for SnapshotSummary {
 impl Past {
     /// `commit` is `None` for the index. With `skills` given, no other skill is looked for.
     pub fn open(git: &Git, commit: Option<&str>, skills: Option<&[String]>) -> Result<Self> {
+        Self::open_as(git, commit, skills, None)
+    }
+
+    /// For an agent, which needs the files that LFS stands in for. This runs the filters.
+    pub fn checked_out(git: &Git, commit: &str) -> Result<Self> {
+        Self::open_as(git, Some(commit), None, Some(commit.to_owned()))
+    }
+
+    fn open_as(
+        git: &Git,
+        commit: Option<&str>,
+        skills: Option<&[String]>,
+        checkout_of: Option<String>,
+    ) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("skillexam-").tempdir().map_err(no_scratch)?;
         // A skill that is a whole repository is named after its folder.
         let dir = folder.path().join(git.dir().file_name().unwrap_or("root".as_ref()));
@@ -57,6 +73,7 @@ impl Past {
         let Listing { files: tree, absent, gaps } = git.listing(commit)?;
         let mut past = Self {
             git: git.clone(),
+            checkout_of,
             tree,
             absent,
             gaps,
@@ -214,8 +231,10 @@ impl Past {
             return Ok(());
         }
         let objects: Vec<_> = files.iter().map(|file| &self.tree[file]).collect();
+        let mut filtered = self.through_filters(&files)?;
         for ((file, object), bytes) in files.iter().zip(&objects).zip(self.git.contents(&objects)?)
         {
+            let bytes = filtered.remove(file).unwrap_or(bytes);
             let path = self.root.path(file);
             if !root::real(&path).starts_with(&self.root.base) {
                 continue;
@@ -231,6 +250,13 @@ impl Past {
             write().map_err(no_scratch)?;
         }
         Ok(())
+    }
+
+    fn through_filters(&self, files: &BTreeSet<String>) -> Result<BTreeMap<String, Vec<u8>>> {
+        let Some(commit) = &self.checkout_of else { return Ok(BTreeMap::new()) };
+        let plain = Vec::from_iter(files.iter().filter(|it| self.tree[*it].is_plain()).cloned());
+        let read = |file: String| Ok((file.clone(), self.git.as_checked_out(commit, &file)?));
+        self.git.filtered(&plain)?.into_iter().map(read).collect()
     }
 }
 

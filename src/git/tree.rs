@@ -27,6 +27,11 @@ impl Object {
         let (id, executable) = (id.to_owned(), mode == "100755");
         mode.starts_with("100").then_some(Self { id, executable, link: false, submodule: None })
     }
+
+    /// A file of the repository's own.
+    pub fn is_plain(&self) -> bool {
+        !self.link && self.submodule.is_none()
+    }
 }
 
 #[derive(Debug, Default)]
@@ -144,6 +149,11 @@ impl Git {
             contents.extend(self.inside(run[0].submodule.as_deref()).blobs(run)?);
         }
         Ok(contents)
+    }
+
+    /// This runs the file's filter.
+    pub fn as_checked_out(&self, commit: &str, file: &str) -> Result<Vec<u8>> {
+        self.output(&["cat-file", "--filters", &format!("{commit}:./{file}")], None)
     }
 
     /// Whether `git add` would store the working tree's file at `path` as this very object. A

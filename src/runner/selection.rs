@@ -162,7 +162,7 @@ impl Selection<'_> {
     fn old_commit(&self, project: &Project) -> Result<Option<Past>> {
         let Some(name) = self.against.filter(|against| *against != "none") else { return Ok(None) };
         let git = project.require_git("--against")?;
-        Past::open(git, Some(&git.require_commit(name)?), None).map(Some)
+        Past::checked_out(git, &git.require_commit(name)?).map(Some)
     }
 }
 

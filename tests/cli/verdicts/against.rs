@@ -39,6 +39,19 @@ fn against_a_commit_shows_what_got_worse_or_that_the_change_is_not_covered() {
 }
 
 #[test]
+fn the_old_version_has_its_files_as_a_checkout_would_and_not_as_a_filter_stores_them() {
+    let project = Project::in_git();
+    let filter =
+        "git config filter.shift.clean 'tr a-y b-z'; git config filter.shift.smudge 'tr b-z a-y'";
+    project.sh(filter).exits(0);
+    project.agent(r#"cat "$SKILLEXAM_SUBJECT/word.bin""#);
+    project.write(".gitattributes", "*.bin filter=shift\n");
+    project.write(&format!("{SKILL}/word.bin"), "hello").commit().append(SKILL_FILE, "Be warm.\n");
+    let run = project.skillexam(&["run", "--against", "HEAD", "--json"]).exits(0).json();
+    assert_eq!(shifts(&run), ["passes-either-way"]);
+}
+
+#[test]
 fn an_outage_in_the_other_arm_leaves_the_comparison_open() {
     let project = Project::with_skill();
     let run =
