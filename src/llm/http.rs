@@ -135,7 +135,10 @@ fn classify(response: &Response, body: &Value, raw: &str, asked: &Asked) -> Fail
     let passing = matches!(status, 200..300 | 402 | 408 | 409 | 429 | 500..);
     let retry = cure.is_none() && header("x-should-retry").map_or(passing, |told| told == "true");
     let elsewhere = || format!("that is no API's answer: check {}", asked.address_setting());
-    let cure = cure.or_else(|| is_a_page.then(|| Cure::ForThisRequest(elsewhere())));
+    let later =
+        |wait: Duration| format!("it asks for a wait of {} s: run again then", wait.as_secs());
+    let advice = is_a_page.then(elsewhere).or(wait.filter(|it| *it > LONGEST_WAIT).map(later));
+    let cure = cure.or(advice.map(Cure::ForThisRequest));
     Failure {
         retry,
         fault: cured(format!("HTTP {status}: {}", text::brief(said, 350)), cure),

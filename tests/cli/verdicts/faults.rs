@@ -146,7 +146,8 @@ fn a_fault_that_clears_on_retry_ends_normally() {
 #[test]
 fn a_long_retry_after_is_not_sat_through() {
     let server = ModelServer::replying([Reply::status(429).with_header("Retry-After", "3600")]);
-    played_by("openai", &server).skillexam(&["run", "--json"]).ends_invalid("agent-error");
+    let run = played_by("openai", &server).skillexam(&["run", "--json"]);
+    run.ends_invalid("agent-error").says("a wait of 3600 s");
     assert_eq!(server.requests().len(), 1);
 }
 
