@@ -1,6 +1,6 @@
 //! Decides whether something that a subject names can be hashed with it, and reads it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::Named;
@@ -22,8 +22,8 @@ pub(super) struct NameSearch<'a, 'r> {
     pub snapshot: &'a Snapshot,
     pub named: Named,
     reader: &'a mut Reader<'r>,
-    /// Each path, with whether it had to exist.
-    tried: BTreeSet<(PathBuf, bool)>,
+    /// Each path, with whether it had to exist. It may have been named in both ways.
+    tried: BTreeMap<PathBuf, BTreeSet<bool>>,
     /// Each name that leads nowhere, after the file that has it.
     missing: Vec<(String, String)>,
 }
@@ -72,7 +72,7 @@ impl<'a, 'r> NameSearch<'a, 'r> {
         if is_a_place
             || target.starts_with(&own)
             || self.tried.len() > MOST_NAMES
-            || !self.tried.insert((target.to_owned(), mention.must_exist()))
+            || !self.tried.entry(target.to_owned()).or_default().insert(mention.must_exist())
         {
             return Ok(());
         }

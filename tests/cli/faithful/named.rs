@@ -114,6 +114,17 @@ fn many_made_up_names_get_one_warning() {
 }
 
 #[test]
+fn a_link_counts_once_toward_the_limit_of_names() {
+    let links: String = (1..=600).map(|n| format!("See [it](../../common/{n}.md).\n")).collect();
+    let project = kit(&links);
+    for n in 1..=600 {
+        project.write(&format!("kit/common/{n}.md"), "x");
+    }
+    project.skillexam(&["list"]).exits(0).never_says("warning");
+    assert_eq!(project.names_of(SAVE).len(), 600);
+}
+
+#[test]
 fn covers_lets_in_an_ignored_file_where_the_subject_looks_for_it() {
     let project = kit("See [it](../../common/local.md).");
     project.write(".gitignore", "local.md\n").write("kit/common/local.md", "hello");
