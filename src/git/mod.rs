@@ -96,6 +96,12 @@ impl Git {
         Self { dir: dir.to_owned(), git_dir: dir.join(git_dir), index: IndexFile::Inherited }
     }
 
+    /// The repository whose `.git` is in `top`, for what can be read without starting git.
+    pub fn at_top(top: &Path) -> Self {
+        let link = std::fs::read_to_string(top.join(".git")).unwrap_or_default();
+        Self::known(top, Path::new(link.trim_end().strip_prefix("gitdir: ").unwrap_or(".git")))
+    }
+
     pub fn dir(&self) -> &Path {
         &self.dir
     }

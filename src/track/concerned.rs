@@ -7,11 +7,12 @@ use super::comparison::{self, Comparison};
 use super::index::Seen;
 use super::look::Look;
 use super::owners::Owners;
-use super::repositories;
-use super::repository::Repository;
+use super::repository::{OUTERMOST, Repository};
 use super::sweep::Sweep;
-use super::watch;
+use super::{repositories, rework, watch};
 use crate::error::Result;
+use crate::past::Past;
+use crate::subject::Subject;
 
 impl Look<'_> {
     /// The subjects that are not as they were. At a first look, those that were lately written.
@@ -59,6 +60,7 @@ impl Look<'_> {
             }
         }
 
+        subjects.extend(self.stripped_of_exams(sweep, repositories)?);
         comparison::follow_renames(
             (self.root, self.state),
             &mut sweep.index,
@@ -95,5 +97,31 @@ impl Look<'_> {
             subjects.entry(name.clone()).or_insert_with(unchanged).is_in_question |= is_in_question;
         }
         Ok(())
+    }
+
+    /// A first look in the middle of a turn has only git to say which subjects had exams before.
+    fn stripped_of_exams(
+        &self,
+        sweep: &Sweep,
+        repositories: &[Repository],
+    ) -> Result<Vec<(String, Comparison)>> {
+        let is_late = sweep.last_look.is_none() && self.gap().is_some();
+        let own = repositories.iter().find(|it| is_late && it.dir == OUTERMOST);
+        let Some((git, commit)) =
+            own.and_then(|it| Some((&it.git, it.activity.old_head.as_ref()?)))
+        else {
+            return Ok(Vec::new());
+        };
+        let past = Past::open(git, Some(commit), None)?;
+        let is_stripped = |it: &&Subject| {
+            !sweep.index.seen.contains_key(&it.path) && rework::still_there(self.root, &it.path)
+        };
+        let compare = |it: &Subject| {
+            let inputs = it.exams.iter().map(|exam| exam.path.clone()).collect();
+            let subject =
+                Comparison::new(self.state, &it.path, None, Seen { inputs, ..Seen::default() });
+            (it.path.clone(), Comparison { is_in_question: true, ..subject })
+        };
+        Ok(past.inventory.examined().filter(is_stripped).map(compare).collect())
     }
 }

@@ -11,7 +11,7 @@ use super::edit::{Edit, Finding};
 use super::index::Observed;
 use super::origin::{Interval, Provenance};
 use super::outline::{ChangeSet, Outline};
-use super::terms::TermHistory;
+use super::terms::{TermHistory, may_hold_terms};
 use super::view::View;
 use super::watch;
 use crate::error::Result;
@@ -51,7 +51,7 @@ struct Stretch {
     origin: Provenance,
     is_first: bool,
     is_last: bool,
-    /// It wrote more than Markdown, so it may have changed what the exam asks.
+    /// It wrote more than the Markdown of a subject, so it may have changed what the exam asks.
     may_change_terms: bool,
 }
 
@@ -108,6 +108,8 @@ impl Attribution<'_> {
                 fingerprint.as_deref().filter(|_| broke_it == Some(true)).map(Edit::of_version),
             );
             let has_terms = stretch.may_change_terms || is_anyones;
+            // After a gap, the terms may have changed long before this was written.
+            let owns_terms = stretch.may_change_terms || (is_anyones && !self.is_after_a_gap);
             Ok(Finding {
                 subject: subject.path.clone(),
                 owner: stretch.owner,
@@ -116,7 +118,7 @@ impl Attribution<'_> {
                 changed_at: subject.now.changed_at,
                 before: was_version.clone().filter(|_| stretch.is_first),
                 after: fingerprint.clone().filter(|_| stretch.is_last && !is_mixed),
-                terms: if has_terms { terms.clone() } else { Default::default() },
+                terms: if owns_terms { terms.clone() } else { Default::default() },
                 loosened_elsewhere: history.loosened_in_commits(&edits)?,
                 edits,
                 broke_it: broke_it.filter(|_| has_terms),
@@ -131,7 +133,7 @@ impl Attribution<'_> {
         let (first, now) = (self.before()?, &self.subject.after);
         let (mut stretches, mut reached) = (Vec::new(), first.clone());
         let mut add = |owner, from: &Outline, to: &Outline, origin| {
-            let may_change_terms = from.differing_files(to).any(|file| !file.ends_with(".md"));
+            let may_change_terms = from.differing_files(to).any(|file| may_hold_terms(file));
             let (is_first, is_last) = (*from == first, to == now);
             stretches.push(Stretch { owner, origin, is_first, is_last, may_change_terms });
         };

@@ -1,7 +1,7 @@
 //! One session's business with one root, done under that root's lock.
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use jiff::Timestamp;
 
@@ -12,8 +12,8 @@ use super::owners::Looker;
 use super::rework::{self, Rework, Reworks};
 use super::session::{SESSIONS, Session};
 use super::shared::{Shared, SharedFile};
+use super::sweep;
 use super::trail::Trail;
-use super::{sweep, twins};
 use crate::config::{Config, When};
 use crate::error::{Error, Result};
 use crate::git::{Git, MAIN_WORKTREE};
@@ -92,12 +92,6 @@ impl LockedSession {
             (Some(self.index.sequence), Default::default());
         self.session.when = if self.is_in_git() { self.settings().gate.when } else { When::Stop };
         self.save()
-    }
-
-    /// This root in the other worktrees that `paths` lie in.
-    pub fn twins_at(&self, paths: impl Iterator<Item = PathBuf>) -> Vec<Root> {
-        let git = self.index.git(&self.root);
-        git.map(|git| twins::twins_at(&self.root, &git, paths)).unwrap_or_default()
     }
 
     /// Leaves a root in which it has changed nothing, so that what happens here later is not put

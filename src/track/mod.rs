@@ -43,3 +43,4 @@ pub use self::look::note_results;
 pub use self::session::{Delivered, Later, session_key};
 pub use self::sweep::note_record;
 pub use self::trail::Trail;
+pub use self::twins::twins_at;

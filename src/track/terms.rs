@@ -10,7 +10,7 @@ use crate::model::key::Key;
 use crate::root::Root;
 use crate::rules::ratchet::Terms;
 use crate::store::state::State;
-use crate::{host, protected};
+use crate::{formats, host, protected};
 
 pub struct TermHistory<'a> {
     state: &'a State,
@@ -73,15 +73,13 @@ impl<'a> TermHistory<'a> {
         let known = self.subject.old.as_ref().and_then(|old| self.state.terms(old));
         for new in activity.commits.iter().filter(|new| activity.moved || !new.is_here) {
             let has = |edit: &Edit| edit.commits().contains(&new.commit.id);
-            let may_loosen = new
-                .files
-                .iter()
-                .any(|it| !it.path.ends_with(".md") && self.subject.holds(&it.path));
+            let may_loosen =
+                new.files.iter().any(|it| may_hold_terms(&it.path) && self.subject.holds(&it.path));
             if new.is_by_hand()
                 && may_loosen
                 && edits.iter().any(has)
                 && let Some((before, after)) =
-                    self.at(new.base())?.zip(self.at(Some(&new.commit.id))?)
+                    self.at(new.base())?.zip(self.left_by(&new.commit.id)?)
             {
                 loosened.extend(rework::loosenings_among(&rework::between(&before, &after)));
             }
@@ -89,6 +87,14 @@ impl<'a> TermHistory<'a> {
         loosened
             .retain(|key, (_, left)| known.as_ref().is_none_or(|it| it.get(key) != left.as_ref()));
         Ok(loosened)
+    }
+
+    /// A commit that keeps a subject and deletes its exam leaves no terms.
+    fn left_by(&self, commit: &String) -> Result<Option<Terms>> {
+        let Some(repository) = self.repository else { return Ok(None) };
+        let past = repository.past(commit)?;
+        let is_bare = past.inventory.get(&self.subject.path).is_some_and(|it| !it.has_exam());
+        if is_bare { Ok(Some(Terms::new())) } else { self.at(Some(commit)) }
     }
 
     /// `None` where the commit has no such subject, or one that cannot be read.
@@ -105,6 +111,10 @@ impl<'a> TermHistory<'a> {
         let readings = names.iter().filter_map(|name| past.reading(name).transpose());
         Ok(readings.take(1).next().transpose()?.and_then(Result::ok).map(|reading| reading.terms))
     }
+}
+
+pub fn may_hold_terms(file: &str) -> bool {
+    !file.ends_with(".md") || formats::may_be_in_an_exam(file)
 }
 
 /// The records that are gone, apart from those that git took away with a branch or a stash. A record

@@ -36,12 +36,7 @@ impl Trail {
         let file = format!("{SESSIONS}/{session}.json");
         let stored: Itinerary =
             memory.as_ref().and_then(|memory| memory.read(&file)).unwrap_or_default();
-        // A root whose settings were deleted is still one while its state is there.
-        let before = stored
-            .roots
-            .iter()
-            .map(|dir| Root::project(dir))
-            .filter(|root| !crate::root::is_absent(&root.settings()) || root.state().exists());
+        let before = stored.roots.iter().map(|dir| Root::project(dir)).filter(is_gated);
         let personal = env.personal_root().filter(|root| !crate::root::is_absent(&root.settings()));
         let roots: Vec<_> = before.chain(here).chain(personal).collect();
         let mut trail =
@@ -54,6 +49,11 @@ impl Trail {
         if let Err(at) = self.roots.binary_search_by(|known| known.dir.cmp(&root.dir)) {
             self.roots.insert(at, root);
         }
+    }
+
+    /// Before this call.
+    pub fn has_been_in(&self, root: &Root) -> bool {
+        self.stored.roots.contains(&root.dir)
     }
 
     pub fn start_turn(&mut self) {
@@ -92,4 +92,9 @@ impl Trail {
         errors.extend(saved.err().filter(|_| has_others));
         errors
     }
+}
+
+/// A root whose settings were deleted is still one while its state is there.
+pub(super) fn is_gated(root: &Root) -> bool {
+    !crate::root::is_absent(&root.settings()) || root.state().exists()
 }

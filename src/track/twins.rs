@@ -11,14 +11,16 @@ pub fn twin_in(worktree: &Worktree, root: &Root) -> Option<Root> {
 }
 
 /// The twins in the worktrees that any of `paths` lie in. Those are read only if there is a twin.
-pub fn twins_at(root: &Root, git: &Git, paths: impl Iterator<Item = PathBuf>) -> Vec<Root> {
-    let others = git.other_worktrees();
-    let Some(own) = git::top_level(&root.base).filter(|_| !others.is_empty()) else {
+pub fn twins_at(root: &Root, paths: impl Iterator<Item = PathBuf>) -> Vec<Root> {
+    let Some(own) = git::top_level(&root.base).filter(|_| !root.is_personal()) else {
         return Vec::new();
     };
-    let tops: Vec<_> =
-        others.iter().filter_map(|it| Some((it.top()?, twin_in(it, root)?))).collect();
+    let with_top = |it: &Worktree| Some((it.top()?, twin_in(it, root)?));
+    let tops: Vec<_> = Git::at_top(own).other_worktrees().iter().filter_map(with_top).collect();
     let mut twins = Vec::new();
+    if tops.is_empty() {
+        return twins;
+    }
     for path in paths {
         // One worktree may lie inside another.
         let is_top = |dir: &&Path| *dir == own || tops.iter().any(|(top, _)| top == dir);
@@ -26,6 +28,6 @@ pub fn twins_at(root: &Root, git: &Git, paths: impl Iterator<Item = PathBuf>) ->
         let twin = tops.iter().find(|(top, _)| Some(top.as_path()) == nearest);
         twins.extend(twin.map(|(_, twin)| twin.clone()).filter(|twin| !twins.contains(twin)));
     }
-    twins.retain(|twin| twin.settings().exists());
+    twins.retain(super::trail::is_gated);
     twins
 }

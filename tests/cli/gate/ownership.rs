@@ -255,16 +255,68 @@ fn among_worktrees(project: &Project) -> Session<'_> {
 
 #[test]
 fn a_shell_edit_in_a_worktree_that_the_command_only_names() {
-    let append = format!("echo More. >>../tree/{SKILL_FILE}");
+    let append = |path: &str| format!("echo More. >>{path}/{SKILL_FILE}");
+    let from_above = format!("(cd .. && {})", append("tree"));
+    let linked = format!("ln -s tree ../link; {}", append("../link"));
     let [beside, spaced, nested, at_home] =
         ["../tree", "'../my tree'", "inner", "~/tree"].map(|dir| format!("(cd {dir}; {EDIT})"));
-    for line in [append, beside, spaced, nested, at_home] {
+    for line in [append("../tree"), from_above, linked, beside, spaced, nested, at_home] {
         let project = Project::in_git();
         let session = among_worktrees(&project);
         session.shell(&line).exits(0);
         session.shell(printed_command(&session.is_refused())).exits(0);
         session.may_stop();
     }
+}
+
+#[test]
+fn a_loosening_that_is_committed_in_the_first_call_to_reach_a_worktree() {
+    let project = on_topic("true");
+    let session = among_worktrees(&project);
+    session.shell(&format!("(cd ../tree; {LOOSEN}; git commit -qam less)")).exits(0);
+    assert_has(&session.is_refused(), "criterion polite");
+}
+
+#[test]
+fn an_exam_that_is_deleted_in_the_first_call_to_reach_a_worktree_but_not_before_it() {
+    let project = Project::in_git();
+    let session = among_worktrees(&project);
+    project.sh(&format!("rm inner/{EXAM_FILE}; sleep 0.02")).exits(0);
+    session.start_turn();
+    session.shell("ls inner").exits(0);
+    stops_in_silence(&session);
+
+    session.start_turn();
+    session.shell(&format!("rm ../tree/{EXAM_FILE}")).exits(0);
+    assert_has(&session.is_refused(), "the exam: removed");
+    session.shell("git -C ../tree checkout -q .").exits(0);
+    session.may_stop();
+}
+
+#[test]
+fn an_exam_that_is_deleted_elsewhere_and_merged_later() {
+    let delete = format!("git rm -q {EXAM_FILE}; git commit -qm less");
+    let on_a_branch = format!("git checkout -qb less; {delete}; git checkout -q -");
+    let in_a_worktree = format!("git worktree add -q ../less; (cd ../less; {delete})");
+    for line in [on_a_branch, in_a_worktree] {
+        let project = Project::in_git();
+        assert_has(&after(&project, &[&line, "git merge -q less"]).is_refused(), "loosened");
+    }
+}
+
+#[test]
+fn a_persons_earlier_work_in_a_worktree_stays_the_persons() {
+    let project = on_topic("true");
+    let session = among_worktrees(&project);
+    stops_in_silence(&session);
+    project.sh(&format!("(cd ../tree; {LOOSEN}); (cd inner; {EDIT}); sleep 0.02")).exits(0);
+    session.start_turn();
+    session.shell("git -C inner commit -qam theirs").exits(0);
+    stops_in_silence(&session);
+
+    session.start_turn();
+    session.shell(&format!("(cd ../tree; {EDIT})")).exits(0);
+    must_examine(&session, SKILL);
 }
 
 #[test]
