@@ -87,9 +87,14 @@ impl Search<'_> {
     fn among_stashes(&mut self) -> Result<()> {
         for stash in self.repository.stashed_patches(self.view.paths)? {
             let [before, after] = self.sides(&stash);
-            let stashed = before.changes_to(&after);
-            let may_show = stashed.is_empty() || !stashed.is_disjoint(self.changes);
-            if may_show && self.is_earlier(&stash.commit) && self.is_applied(&stash, &stashed)? {
+            let mut stashed = before.changes_to(&after);
+            let mut is_applied = stashed.is_empty() || !stashed.is_disjoint(self.changes);
+            if is_applied && !self.is_applied(&stash, &stashed)? {
+                // Git restores a stash's untracked files even where the rest of it fails.
+                stashed.retain(|change| change.is_addition());
+                is_applied = !stashed.is_empty() && stashed.is_subset(self.changes);
+            }
+            if is_applied && self.is_earlier(&stash.commit) {
                 self.found.stashes.extend((!stashed.is_empty()).then_some(stash.commit));
                 self.found.stashed.extend(stashed.into_iter().chain(before.reorderings_to(&after)));
             }
