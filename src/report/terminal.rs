@@ -79,7 +79,9 @@ impl RunPrinter {
 
     fn scenario(&mut self, scenario: &ScenarioReport) -> Vec<Line> {
         *self.outcomes.entry(scenario.outcome).or_default() += 1;
-        self.matrix.add(scenario);
+        if self.several_agents {
+            self.matrix.add(scenario);
+        }
         self.causes.extend(scenario.cause);
         self.flakiness.extend(scenario.flakiness);
         let seconds: f64 = scenario.trials.iter().map(|trial| trial.seconds).sum();

@@ -144,16 +144,15 @@ impl History {
         trials: impl IntoIterator<Item = &'a TrialRecord>,
     ) {
         let valid = trials.into_iter().filter(|trial| trial.outcome != Outcome::Invalid);
-        self.samples.entry(self.key(digest).to_owned()).or_default().extend(valid.map(|trial| {
-            Sample {
-                run,
-                agent: agent.to_owned(),
-                model: trial.model.clone(),
-                passed: trial.outcome == Outcome::Pass,
-                confirm: trial.confirm,
-                siblings: trial.siblings.clone(),
-                unloaded: trial.unloaded,
-            }
+        let samples = self.samples.entry(self.key(digest).to_owned());
+        samples.or_insert_with(|| Vec::with_capacity(1)).extend(valid.map(|trial| Sample {
+            run,
+            agent: agent.to_owned(),
+            model: trial.model.clone(),
+            passed: trial.outcome == Outcome::Pass,
+            confirm: trial.confirm,
+            siblings: trial.siblings.clone(),
+            unloaded: trial.unloaded,
         }));
     }
 

@@ -97,6 +97,8 @@ impl<'a> ExamResults<'a> {
             if let Some(winner) = report.picked_instead.clone().filter(|_| is_a_miss) {
                 *self.picked_instead.entry(winner).or_default() += 1;
             }
+            // Most scenarios have one trial, and an empty `Vec` would make room for four.
+            row.records.reserve_exact(1);
             row.records.push(record);
             row.reports.push(report);
             if outcome == Outcome::Fail && row.settled_after.is_none() {

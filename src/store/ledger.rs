@@ -170,14 +170,22 @@ pub fn write(dir: &Path, record: &Record) -> Result<PathBuf> {
 
 /// A line for each field and each scenario, since receipts are committed beside small edits.
 fn in_few_lines(fields: &Map<String, Value>) -> String {
-    let lines = fields.iter().map(|(name, value)| match value {
-        Value::Array(scenarios) if name == "scenarios" => {
-            let lines: Vec<_> = scenarios.iter().map(|it| format!("    {it}")).collect();
-            format!("  \"{name}\": [\n{}\n  ]", lines.join(",\n"))
+    let comma = |index| if index == 0 { "" } else { "," };
+    let mut text = String::from("{");
+    for (index, (name, value)) in fields.iter().enumerate() {
+        text += &format!("{}\n  \"{name}\": ", comma(index));
+        match value {
+            Value::Array(scenarios) if name == "scenarios" => {
+                text += "[";
+                for (index, scenario) in scenarios.iter().enumerate() {
+                    text += &format!("{}\n    {scenario}", comma(index));
+                }
+                text += "\n  ]";
+            }
+            _ => text += &value.to_string(),
         }
-        _ => format!("  \"{name}\": {value}"),
-    });
-    format!("{{\n{}\n}}\n", lines.collect::<Vec<_>>().join(",\n"))
+    }
+    text + "\n}\n"
 }
 
 /// Adds [`ATTRIBUTES`] to a folder of records. A file that is there already is left alone.
