@@ -27,6 +27,9 @@ pub struct Edit {
     /// All that git has of it is in stashes.
     #[serde(default, skip_serializing_if = "is_default")]
     is_only_stashed: bool,
+    /// Every version lacks a conflict's markers, so this lasts only as long as what they enclosed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub clears_a_conflict: bool,
     pub found_at: Timestamp,
     /// The latest versions in which all of them were present.
     pub versions: Vec<Version>,
@@ -125,6 +128,7 @@ impl Edit {
             anchor,
             storage,
             is_only_stashed: false,
+            clears_a_conflict: false,
             found_at,
             versions: Vec::new(),
             sightings: BTreeMap::new(),
@@ -182,8 +186,9 @@ impl Edit {
 
     /// The changes that a version has, going by its content alone. A merge's stay together.
     pub fn held_by(&self, marks: &Marks) -> ChangeSet {
+        let needs_the_rest = self.clears_a_conflict || !self.is_in_git();
         match &self.anchor {
-            Anchor::Beside(rest) if !marks.holds_any(rest) && !self.is_in_git() => ChangeSet::new(),
+            Anchor::Beside(rest) if !marks.holds_any(rest) && needs_the_rest => ChangeSet::new(),
             Anchor::Merge(rest) if !marks.holds_any(&surest(rest)) => ChangeSet::new(),
             Anchor::Merge(_) if marks.holds_any(&self.changes) => self.changes.clone(),
             _ => self.changes.iter().copied().filter(|change| marks.holds(*change)).collect(),

@@ -111,13 +111,8 @@ impl Interval<'_> {
         let untracked = view.marks(&before.only(is_untracked));
         let mut taken_back = self.taken_back(&lost, &kept, &tracked, &untracked, &start);
         taken_back.changes.retain(|change| !discarded.contains(&change.reversed()));
-        if let Anchor::Beside(rest) = &taken_back.anchor
-            && start.marks.has_conflict()
-            && !view.marks(&after).has_conflict()
-        {
-            // Clearing a conflict's markers makes a merge, which lasts as long as what it merged.
-            taken_back.anchor = Anchor::Merge(rest.clone());
-        }
+        taken_back.clears_a_conflict =
+            start.marks.has_conflict() && !view.marks(&after).has_conflict();
         origin.is_mixed |= !origin.sources.is_empty() || taken_back.changes.len() < lost.len();
         origin.edits.push(taken_back);
         origin.edits.retain(|edit| !edit.changes.is_empty());
