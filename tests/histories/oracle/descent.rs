@@ -75,7 +75,6 @@ impl Oracle {
             _ => {}
         }
         self.find_stash_conflicts(&event);
-        self.find_restored_files(&event);
         self.note_arrivals(&event);
         self.note_stashes(&event);
         self.trim_drafts(&event);

@@ -15,6 +15,8 @@ pub struct Underway {
     session: Option<usize>,
     /// HEAD at the start, and the other side.
     tips: [Hash; 2],
+    /// The working tree at the start.
+    start: Tree,
     /// The drafts at the start, which an autostash hides until the end.
     drafts: Lineage,
     /// What it has left uncommitted, and the lineage of that.
@@ -54,6 +56,7 @@ impl Oracle {
             if event.seen.joined.is_some() {
                 self.drafts(event.at).extend(&join.incoming);
             }
+            self.find_restored_files(&join, event);
         }
         drafts
     }
@@ -68,6 +71,7 @@ impl Oracle {
             join: *join,
             session: event.session,
             tips: [event.seen.before.head.clone()?, other.clone()],
+            start: event.seen.before.tree.clone(),
             drafts: self.drafts(event.at).clone(),
             joined: None,
             incoming: Lineage::default(),
@@ -125,14 +129,10 @@ impl Oracle {
     }
 
     /// An autostash forgets that a file was deleted if it is staged under a new name.
-    pub(super) fn find_restored_files(&mut self, event: &Event) {
-        let (before, after) = (&event.seen.before, &event.seen.after);
-        let (Some(session), Some(committed), Effect::Join(..), None) =
-            (event.session, event.committed(before), event.effect, &after.conflict)
-        else {
-            return;
-        };
-        for (old, new) in before.tree.iter().zip(&after.tree) {
+    fn find_restored_files(&mut self, join: &Underway, event: &Event) {
+        let Some(session) = event.session else { return };
+        let committed = event.tree(&join.tips[0]);
+        for (old, new) in join.start.iter().zip(&event.seen.after.tree) {
             let head = &committed[old.skill];
             let is_back = |Edit { part, .. }: &Edit| head.has(part) && !old.has_place_for(part);
             for edit in
