@@ -113,7 +113,8 @@ fn nothing_outlives_an_interrupt_of_any_command_that_asks_a_model() {
         let mut child =
             command.args(args).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         wait_until(|| !noted(&project, "ids").is_empty());
-        kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+        // Not INT: a shell's background job ignores that, and the sleep would just run out.
+        kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
         child.wait().unwrap();
         wait_until(|| noted(&project, "ids").lines().all(has_ended));
         wait_until(|| !Path::new(noted(&project, "folder").trim()).exists());
