@@ -169,6 +169,7 @@ pub fn write(dir: &Path, record: &Record) -> Result<PathBuf> {
 }
 
 /// A line for each field and each scenario, since receipts are committed beside small edits.
+/// It fills one buffer, because joining lines would hold a large receipt several times over.
 fn in_few_lines(fields: &Map<String, Value>) -> String {
     let comma = |index| if index == 0 { "" } else { "," };
     let mut text = String::from("{");
