@@ -28,14 +28,14 @@ pub fn look_after(visit: &mut Visit, trail: &mut Trail, command: &str) {
     // These come first, since a commit is best understood in the worktree where it was made.
     let others = roots.iter().filter(|root| !newcomers.contains(root));
     for root in newcomers.iter().chain(others) {
-        let looked = look(visit, trail, root);
+        let looked = look(visit, trail, root, command);
         visit.or_report(root, looked);
     }
 }
 
-fn look(visit: &mut Visit, trail: &mut Trail, root: &Root) -> Result<()> {
+fn look(visit: &mut Visit, trail: &mut Trail, root: &Root, command: &str) -> Result<()> {
     let mut locked = LockedSession::open(root, &visit.session)?;
-    locked.look_after_call(trail)?;
+    locked.look_after_call(trail, command)?;
     // A session that has ended may be resumed.
     locked.session.has_ended = false;
     visit.go_on_with_turn(&mut locked);

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::commits::{CommitKind, Horizon, MOST_MOVES, NewCommit, NewCommits};
+use super::copying::Copying;
 use super::watch::Watch;
 use crate::error::Result;
 use crate::git::{Commit, Git, ReflogEntry, Worktree};
@@ -57,9 +58,12 @@ pub struct Activity {
     pub moved: bool,
     /// Where HEAD was before each reset, the last first. A stash makes one too.
     pub reset_from: Vec<String>,
+    /// Those of them that it then left.
+    pub reset_away_from: Vec<String>,
     /// The repository has not been looked at before.
     pub is_new: bool,
     pub wrote_files: bool,
+    pub copying: Copying,
 }
 
 impl Position {
@@ -148,6 +152,9 @@ impl Activity {
             )?,
             kept_stashes: stashed.iter().map(|entry| entry.to.id.clone()).collect(),
             visited: own.iter().take(MOST_REVISITED).map(|entry| entry.to.id.clone()).collect(),
+            reset_away_from: (resets.clone().filter(|pair| pair[0].to.id != pair[1].to.id))
+                .map(|pair| pair[1].to.id.clone())
+                .collect(),
             reset_from: resets.map(|pair| pair[1].to.id.clone()).collect(),
             old_head,
             head,
@@ -159,7 +166,7 @@ impl Activity {
         };
         let mut search = NewCommits::new(horizon, &others, last.map(|last| last.at));
         search.in_other_worktrees(git, &own)?;
-        search.in_this_worktree(&own);
+        search.in_this_worktree(git, &own);
         for stash in activity
             .stashes
             .iter()
@@ -182,6 +189,11 @@ impl Activity {
 
     pub fn was_reset(&self) -> bool {
         !self.reset_from.is_empty()
+    }
+
+    /// The end of a merge or a rebase brings its autostash back.
+    pub fn may_have_applied(&self, stash: &String) -> bool {
+        self.copying.from_stashes || self.old_merge.is_some() || !self.kept_stashes.contains(stash)
     }
 
     fn list_files(&mut self, git: &Git) -> Result<()> {

@@ -18,6 +18,8 @@ pub struct NewCommit {
     pub kind: CommitKind,
     /// It was made in this worktree.
     pub is_here: bool,
+    /// The worktree whose reflog tells of it.
+    pub worktree: Option<String>,
     /// It is for this look to say whose its changes are, and not for one in another worktree.
     pub is_ours_to_assign: bool,
     pub files: Vec<FileChange>,
@@ -79,13 +81,13 @@ impl<'a> NewCommits<'a> {
     }
 
     /// `log` is HEAD's.
-    pub fn in_this_worktree(&mut self, log: &[ReflogEntry]) {
+    pub fn in_this_worktree(&mut self, git: &Git, log: &[ReflogEntry]) {
         // The last look has dealt with all that was in the log, so no clock need be believed.
         let knows_all = self.last_read.is_some() && self.horizon.known.is_some();
         for (commit, kind, second) in made_in(log) {
             self.dealt_with.push(commit.id.clone());
             if !self.is_known(&commit.id) && (knows_all || self.is_recent(second)) {
-                self.add(commit, kind, true, true);
+                self.add(commit, kind, true, true).worktree = Some(git.worktree());
             }
         }
     }
@@ -104,7 +106,7 @@ impl<'a> NewCommits<'a> {
                 let is_ours = !(is_new && (self.horizon.is_attended)(other));
                 self.dealt_with.extend(is_ours.then(|| commit.id.clone()));
                 if is_new {
-                    self.add(commit, kind, false, is_ours);
+                    self.add(commit, kind, false, is_ours).worktree = Some(other.name.clone());
                 }
             }
         }
@@ -153,8 +155,15 @@ impl<'a> NewCommits<'a> {
         Ok(())
     }
 
-    fn add(&mut self, commit: Commit, kind: CommitKind, is_here: bool, is_ours_to_assign: bool) {
-        self.found.push(NewCommit { commit, kind, is_here, is_ours_to_assign, files: Vec::new() });
+    fn add(
+        &mut self,
+        commit: Commit,
+        kind: CommitKind,
+        is_here: bool,
+        is_ours_to_assign: bool,
+    ) -> &mut NewCommit {
+        let (worktree, files) = (None, Vec::new());
+        self.found.push_mut(NewCommit { commit, kind, is_here, worktree, is_ours_to_assign, files })
     }
 
     fn is_known(&self, id: &str) -> bool {

@@ -27,6 +27,9 @@ pub struct Edit {
     /// All that git has of it is in stashes.
     #[serde(default, skip_serializing_if = "is_default")]
     is_only_stashed: bool,
+    /// It was thrown away, and is kept only in case its own session turns out to have done that.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_lost: bool,
     /// Every version lacks a conflict's markers, so this lasts only as long as what they enclosed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub clears_a_conflict: bool,
@@ -128,6 +131,7 @@ impl Edit {
             anchor,
             storage,
             is_only_stashed: false,
+            is_lost: false,
             clears_a_conflict: false,
             found_at,
             versions: Vec::new(),
@@ -210,6 +214,10 @@ impl Edit {
         let mut commits = self.commits().to_vec();
         remember(&mut commits, new.commit.id.clone());
         self.storage = Storage::Git(commits);
+        self.look_again();
+    }
+
+    fn look_again(&mut self) {
         self.sightings.values_mut().for_each(|(seen, _)| seen.heads.clear());
     }
 
@@ -236,6 +244,8 @@ pub struct Sight<'a> {
     pub heads: Vec<String>,
     /// Whether an edit that only this worktree had is lost if it is not there.
     pub is_conclusive: bool,
+    /// A session may yet come for something that was found in the subject.
+    pub is_awaited: bool,
     /// Which of an edit's changes are present.
     pub present: &'a dyn Fn(&Edit) -> Result<ChangeSet>,
 }
@@ -251,15 +261,17 @@ impl Sight<'_> {
             let is_elsewhere =
                 matches!(&edit.storage, Storage::Worktree(it) if it != self.worktree);
             let is_known = edit.sightings.get(self.worktree).is_some_and(|it| it.0 == checkout);
-            if edit.is_settled || is_elsewhere || is_known {
-                edits.push(edit);
+            if edit.is_settled || edit.is_lost || is_elsewhere || is_known {
+                edits
+                    .extend(Some(edit).filter(|it| !it.is_lost || is_elsewhere || self.is_awaited));
                 continue;
             }
             let present = (self.present)(&edit)?;
             edit.sightings.insert(self.worktree.to_owned(), (checkout.clone(), false));
-            let absent = Edit { changes: &edit.changes - &present, ..edit.clone() };
-            let may_return = matches!(edit.storage, Storage::Git(_)) || !self.is_conclusive;
-            edits.extend(Some(absent).filter(|absent| may_return && !absent.changes.is_empty()));
+            let is_lost = matches!(edit.storage, Storage::Worktree(_)) && self.is_conclusive;
+            let absent = Edit { changes: &edit.changes - &present, is_lost, ..edit.clone() };
+            let is_kept = (!is_lost || self.is_awaited) && !absent.changes.is_empty();
+            edits.extend(is_kept.then_some(absent));
             edit.sightings.insert(self.worktree.to_owned(), (checkout.clone(), true));
             remember(&mut edit.versions, self.version.clone());
             edits.extend((!present.is_empty()).then_some(Edit { changes: present, ..edit }));
@@ -305,6 +317,7 @@ impl SessionEdits {
             // An exam that is still running on an earlier version says nothing of what is left.
             for edit in self.edits[..earlier].iter_mut().filter(|edit| !edit.is_settled) {
                 edit.versions.retain(|version| Some(&version.fingerprint) == after.as_ref());
+                edit.look_again();
             }
             // What is left may show in no line, and is the session's all the same.
             let written: ChangeSet =

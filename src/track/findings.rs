@@ -58,19 +58,18 @@ struct Stretch {
 impl Attribution<'_> {
     pub fn report(&self) -> Result<Report> {
         let subject = self.subject;
-        let mut stretches = self.stretches()?;
+        let first = self.before()?;
+        let mut stretches = self.stretches(&first)?;
         let is_mixed = stretches.iter().any(|stretch| stretch.origin.is_mixed);
         let uncommitted =
             stretches.last().map(|it| it.origin.uncommitted.clone()).unwrap_or_default();
         let sources: Vec<_> = stretches.iter().flat_map(|it| it.origin.sources.clone()).collect();
         if !subject.has_changed() && !is_mixed {
             // What made no difference to the digest, such as a comment in the exam, is no change.
-            let marks = subject.after.marks(&subject.names);
+            let [before, after] = [&first, &subject.after].map(|it| it.marks(&subject.names));
+            let idle = &before.changes_to(&after) | &before.reorderings_to(&after);
             for Stretch { origin, .. } in &mut stretches {
-                origin
-                    .edits
-                    .iter_mut()
-                    .for_each(|it| it.changes = &it.changes - &it.held_by(&marks));
+                origin.edits.iter_mut().for_each(|it| it.changes = &it.changes - &idle);
                 origin.edits.retain(|edit| !edit.changes.is_empty());
             }
         }
@@ -129,12 +128,12 @@ impl Attribution<'_> {
     }
 
     /// Each session's run of file tools, and then whatever else has happened.
-    fn stretches(&self) -> Result<Vec<Stretch>> {
-        let (first, now) = (self.before()?, &self.subject.after);
+    fn stretches(&self, first: &Outline) -> Result<Vec<Stretch>> {
+        let now = &self.subject.after;
         let (mut stretches, mut reached) = (Vec::new(), first.clone());
         let mut add = |owner, from: &Outline, to: &Outline, origin| {
             let may_change_terms = from.differing_files(to).any(|file| may_hold_terms(file));
-            let (is_first, is_last) = (*from == first, to == now);
+            let (is_first, is_last) = (from == first, to == now);
             stretches.push(Stretch { owner, origin, is_first, is_last, may_change_terms });
         };
         for claims in self.claims.chunk_by(|one, next| one.session == next.session) {

@@ -65,28 +65,28 @@ impl LockedSession {
     }
 
     /// What it finds is the session's, unless another claims it.
-    pub fn look_after_call(&mut self, trail: &Trail) -> Result<()> {
-        self.look(Some(trail), false)
+    pub fn look_after_call(&mut self, trail: &Trail, command: &str) -> Result<()> {
+        self.look(Some(trail), command, false)
     }
 
     /// What it finds is the session's only if its last turn never ended.
     pub fn look_between_turns(&mut self, trail: &Trail) -> Result<()> {
-        self.look(self.session.turn_open.then_some(trail), false)
+        self.look(self.session.turn_open.then_some(trail), "", false)
     }
 
     /// What it finds is the session's, if the session has looked here or its turn's start was seen.
     pub fn look_in_turn(&mut self, trail: &Trail) -> Result<()> {
         let has_started = self.session.last_look.is_some() || trail.turn_started.is_some();
-        self.look(has_started.then_some(trail), true)
+        self.look(has_started.then_some(trail), "", true)
     }
 
-    fn look(&mut self, turn: Option<&Trail>, expects_results: bool) -> Result<()> {
+    fn look(&mut self, turn: Option<&Trail>, command: &str, expects_results: bool) -> Result<()> {
         let looker = turn.map(|trail| Looker {
             session: &self.key,
             last_look: self.session.last_look,
             turn_started: trail.turn_started,
         });
-        let look = Look { root: &self.root, state: &self.state, looker, expects_results };
+        let look = Look { root: &self.root, state: &self.state, looker, command, expects_results };
         (self.index, self.shared) = look.take(&self.key, self.session.former.clone())?;
         (self.session.last_look, self.session.former) =
             (Some(self.index.sequence), Default::default());

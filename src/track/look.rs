@@ -4,6 +4,7 @@ use jiff::Timestamp;
 
 use super::claim::Claim;
 use super::comparison::Comparison;
+use super::copying::Copying;
 use super::edit::{Edit, Finding, Sight};
 use super::findings::Attribution;
 use super::index::Index;
@@ -27,6 +28,8 @@ pub struct Look<'a> {
     pub state: &'a State,
     /// `None` between turns. What it finds is then for a session that is in a call, or nobody's.
     pub looker: Option<Looker<'a>>,
+    /// The shell command that has just run, or nothing.
+    pub command: &'a str,
     /// Results may have been recorded, although no subject has changed.
     pub expects_results: bool,
 }
@@ -37,7 +40,7 @@ pub fn note_results(root: &Root) {
     if State::peek(root).dir.join("index.json").exists()
         && let Ok(state) = State::lock(root)
     {
-        let look = Look { root, state: &state, looker: None, expects_results: true };
+        let look = Look { root, state: &state, looker: None, command: "", expects_results: true };
         let _ = look.take("", FormerLists::default());
     }
 }
@@ -93,8 +96,9 @@ impl Look<'_> {
         self.looker.iter().for_each(|looker| owners.collect(looker));
 
         let mut subjects = self.changed(sweep, claims);
+        let copying = Copying::by(self.command);
         let mut repositories =
-            repositories::visit(self.root, sweep, &subjects, self.gap(), owners.shared)?;
+            repositories::visit(self.root, sweep, &subjects, self.gap(), copying, owners.shared)?;
         if !sweep.settings_only {
             self.add_concerned(sweep, &mut subjects, &repositories, claims, &mut owners)?;
         }
@@ -250,8 +254,8 @@ impl Look<'_> {
         let version = subject.now.version(&subject.path);
         // What git does not track stays in the old folder when a checkout renames the subject.
         let has_leftovers = subject.names[1..].iter().any(|name| self.root.path(name).exists());
-        let is_conclusive =
-            subject.now.fault().is_none() && !has_leftovers && !owners.is_awaited(&subject.path);
+        let is_conclusive = subject.now.fault().is_none() && !has_leftovers;
+        let is_awaited = owners.is_awaited(&subject.path);
         let marks = subject.after.marks(&subject.names);
         let marks =
             version.iter().fold(marks, |marks, it| marks.with(Mark::version(&it.fingerprint)));
@@ -279,6 +283,7 @@ impl Look<'_> {
                     worktree: owners.worktree,
                     heads,
                     is_conclusive,
+                    is_awaited,
                     present: &present,
                 }
                 .observe(edits)?;

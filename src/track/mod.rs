@@ -12,6 +12,7 @@ mod claim;
 mod commits;
 mod comparison;
 mod concerned;
+mod copying;
 mod edit;
 mod findings;
 mod index;

@@ -35,6 +35,7 @@ pub struct Interval<'a> {
 }
 
 /// The working tree at the start.
+#[derive(Clone)]
 struct Start {
     marks: Marks,
     /// Less what the steps so far have committed.
@@ -75,13 +76,18 @@ impl Interval<'_> {
         for step in &steps {
             let base = view.marks(&view.at(step.base)?);
             let changes = base.changes_to(&step.result);
-            carried.extend(&changes);
+            let mut joined = ChangeSet::new();
             origin.is_mixed |= step.commit.is_some_and(|commit| !commit.is_by_hand());
-            if !(step.result == start.marks && self.may_repeat(step))
-                && step.commit.is_none_or(|it| it.is_ours_to_assign)
-            {
+            let own_start = self.start_of(step, &start, &uncommitted, &old_head);
+            let is_as_found = step.result == own_start.marks
+                && self.may_repeat(step)
+                && step.commit.is_none_or(|it| !it.is_by_hand() || step.is_replay);
+            if !is_as_found && step.commit.is_none_or(|it| it.is_ours_to_assign) {
                 let sources = sources::find(view, activity, step, &base, &changes)?;
-                origin.edits.extend(self.new_in(step, &changes, &start, &sources)?);
+                origin.edits.extend(self.new_in(step, &changes, &own_start, &sources)?);
+                if step.is_replay && activity.old_merge.is_none() {
+                    joined.extend(&sources.changes);
+                }
                 if changes.is_subset(&start.uncommitted) && !step.is_replay {
                     let mut moved = &base.reorderings_to(&step.result) - &sources.stashed;
                     moved.retain(|change| !start.marks.holds(*change));
@@ -90,6 +96,7 @@ impl Interval<'_> {
                 origin.sources.extend(sources.commits.into_iter().map(|(commit, _)| commit));
                 origin.sources.extend(sources.stashes);
             }
+            carried.extend(&changes - &joined);
             if step.commit.is_some_and(|commit| commit.kind != CommitKind::Stash) {
                 start.uncommitted = &start.uncommitted - &changes;
             } else if step.commit.is_none() {
@@ -121,6 +128,23 @@ impl Interval<'_> {
             origin.edits.extend(reorderings.into_iter().filter(|edit| !edit.changes.is_empty()));
         }
         Ok(origin)
+    }
+
+    /// Which of the working tree's drafts a step can have.
+    fn start_of(&self, step: &GitStep, start: &Start, all: &ChangeSet, head: &Outline) -> Start {
+        match step.commit {
+            // It may have been made before any of the commits.
+            Some(new) if new.kind == CommitKind::Stash => {
+                Start { uncommitted: all.clone(), ..start.clone() }
+            }
+            // Only a stash takes drafts to another worktree.
+            Some(new) if !new.is_here && !self.activity.copying.from_stashes => Start {
+                marks: self.view.marks(head),
+                uncommitted: ChangeSet::new(),
+                ..start.clone()
+            },
+            _ => start.clone(),
+        }
     }
 
     fn tracked_changes(&self, commit: &Outline, files: &Outline) -> ChangeSet {
@@ -297,6 +321,9 @@ impl Interval<'_> {
             return Ok(is_alone.then(|| self.edit(step, order, Anchor::Anywhere)));
         }
         let is_new = is_resolution
+            || (!step.merged.is_empty()
+                && self.activity.old_merge.is_none()
+                && step.commit.is_some())
             || (self.activity.moved && !start.is_as_now && step.commit.is_some())
             || brought.iter().chain(&beyond).any(|it| !start.marks.holds(*it));
         Ok(is_new.then(|| self.edit(step, brought, Anchor::Merge(anchors(&beyond)))))

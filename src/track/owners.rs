@@ -76,6 +76,8 @@ impl<'a> Owners<'a> {
         {
             finding.owner = Some(looker.session.to_owned());
             self.give(finding);
+            // The call may have run the exam too.
+            self.settle(|draft| draft.session == looker.session);
         }
         self.recent = recent;
     }

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use super::activity::{Activity, Position};
 use super::commits::Horizon;
 use super::comparison::Comparison;
+use super::copying::Copying;
 use super::repository::{OUTERMOST, Repository};
 use super::shared::Shared;
 use super::sweep::Sweep;
@@ -25,6 +26,7 @@ pub fn visit(
     sweep: &mut Sweep,
     changed: &BTreeMap<String, Comparison>,
     since: Option<Timestamp>,
+    copying: Copying,
     shared: &mut Shared,
 ) -> Result<Vec<Repository>> {
     let base = Folder::open(&root.base)?;
@@ -55,7 +57,7 @@ pub fn visit(
             sweep.index.positions.insert(dir.clone(), position);
             sweep.is_news = true;
         }
-        repositories.push(Repository::new(dir, git, activity));
+        repositories.push(Repository::new(dir, git, Activity { copying, ..activity }));
     }
     sweep.index.positions.retain(|dir, _| repositories.iter().any(|it| it.dir == *dir));
     Ok(repositories)

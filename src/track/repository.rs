@@ -36,6 +36,17 @@ pub struct Patch {
     pub after: Outline,
 }
 
+/// Where the commit that a change was taken from may lie.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    /// Among those that a reset has left.
+    Undone,
+    /// On the branches, and wherever HEAD has lately been.
+    Branches,
+    /// Also where no branch leads any more, which takes long to read.
+    Reflogs,
+}
+
 impl Repository {
     pub fn new(dir: String, git: Git, activity: Activity) -> Self {
         Self {
@@ -111,19 +122,25 @@ impl Repository {
         Ok(past)
     }
 
-    /// What changed `paths` on the branches, and wherever HEAD has lately been, outside `base`. The
-    /// reflogs also have what no branch leads to any more, and take long to read.
+    /// What changed `paths` outside `base`.
     pub fn patches_beside(
         &self,
         base: Option<&String>,
         paths: &[String],
-        with_reflogs: bool,
+        reach: Reach,
     ) -> Result<Vec<Patch>> {
-        let mut selection = vec![MOST_SEARCHED, "--branches", "--remotes", "--tags"];
-        selection.extend(["FETCH_HEAD", "ORIG_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD"]);
-        selection.extend(with_reflogs.then_some("--reflog"));
-        let Activity { visited, old_head, .. } = &self.activity;
-        selection.extend(visited.iter().chain(old_head).map(String::as_str));
+        let Activity { visited, old_head, reset_away_from, .. } = &self.activity;
+        let mut selection = Vec::from_iter(reset_away_from.iter().map(String::as_str));
+        if reach != Reach::Undone {
+            selection.extend(["--branches", "--remotes", "--tags"]);
+            selection.extend(["FETCH_HEAD", "ORIG_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD"]);
+            selection.extend((reach == Reach::Reflogs).then_some("--reflog"));
+            selection.extend(visited.iter().chain(old_head).map(String::as_str));
+        }
+        if selection.is_empty() {
+            return Ok(Vec::new());
+        }
+        selection.push(MOST_SEARCHED);
         selection.extend(["--not"].into_iter().chain(base.map(String::as_str)));
         self.patches(&selection, paths)
     }

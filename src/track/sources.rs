@@ -5,8 +5,8 @@
 
 use super::activity::Activity;
 use super::commits::{CommitKind, NewCommit};
-use super::outline::{ChangeSet, Mark, Marks, Outline};
-use super::repository::{Patch, Repository};
+use super::outline::{Change, ChangeSet, Mark, Marks, Outline};
+use super::repository::{Patch, Reach, Repository};
 use super::view::View;
 use crate::error::Result;
 
@@ -65,12 +65,13 @@ pub fn find(
     }
     search.among_stashes()?;
     if step.merged.is_empty() && (step.is_replay || !changes.is_subset(&search.found.stashed)) {
-        search.among_commits(false)?;
+        let may_be_copy = step.is_replay || activity.copying.from_commits;
+        search.among_commits(if may_be_copy { Reach::Branches } else { Reach::Undone })?;
     }
     if step.commit.is_some_and(|it| it.kind == CommitKind::Replay)
         && search.found.commits.is_empty()
     {
-        search.among_commits(true)?;
+        search.among_commits(Reach::Reflogs)?;
     }
     let is_kept = |id: &String| activity.kept_stashes.contains(id);
     let is_certain = step.is_replay || !search.found.stashes.iter().all(is_kept);
@@ -85,7 +86,9 @@ pub fn find(
 
 impl Search<'_> {
     fn among_stashes(&mut self) -> Result<()> {
-        for stash in self.repository.stashed_patches(self.view.paths)? {
+        let mut stashes = self.repository.stashed_patches(self.view.paths)?;
+        stashes.retain(|stash| self.activity.may_have_applied(&stash.commit));
+        for stash in stashes {
             let [before, after] = self.sides(&stash);
             let mut stashed = before.changes_to(&after);
             let mut is_applied = stashed.is_empty() || !stashed.is_disjoint(self.changes);
@@ -95,6 +98,12 @@ impl Search<'_> {
                 is_applied = !stashed.is_empty() && stashed.is_subset(self.changes);
             }
             if is_applied && self.is_earlier(&stash.commit) {
+                // A conflict also shows the lines that stood round the stash's own.
+                let is_shown = |it: &&Change| it.is_addition() && after.holds(**it);
+                let around = self.changes.iter().filter(is_shown);
+                self.found.stashed.extend(
+                    around.filter(|_| !stashed.is_empty() && self.step.result.has_conflict()),
+                );
                 self.found.stashes.extend((!stashed.is_empty()).then_some(stash.commit));
                 self.found.stashed.extend(stashed.into_iter().chain(before.reorderings_to(&after)));
             }
@@ -102,13 +111,12 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// `is_last_resort`: it was replayed from somewhere, although no patch shows in it. A resolution
-    /// may have dropped the patch, and kept lines that stood beside it.
-    fn among_commits(&mut self, is_last_resort: bool) -> Result<()> {
+    /// The reflogs are the last resort, for what was replayed although no patch shows in it. A
+    /// resolution may have dropped the patch, and kept lines that stood beside it.
+    fn among_commits(&mut self, reach: Reach) -> Result<()> {
+        let is_last_resort = reach == Reach::Reflogs;
         let mut candidates = Vec::new();
-        for patch in
-            self.repository.patches_beside(self.step.base, self.view.paths, is_last_resort)?
-        {
+        for patch in self.repository.patches_beside(self.step.base, self.view.paths, reach)? {
             let [before, after] = self.sides(&patch);
             let made = before.changes_to(&after);
             // One that shares a line by chance is not applied, and the last of a branch may only

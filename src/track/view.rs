@@ -54,7 +54,7 @@ impl View<'_> {
     /// Notes in each edit the new commits that have it.
     pub fn note_commits<'e>(&self, edits: impl Iterator<Item = &'e mut Edit>) -> Result<()> {
         let commits = self.repository.map_or(&[][..], |repository| &repository.activity.commits);
-        for edit in edits.filter(|edit| !edit.is_settled) {
+        for edit in edits.filter(|edit| !edit.is_settled && !edit.is_lost) {
             for commit in commits {
                 if self.is_in(edit, commit)? {
                     edit.note_commit(commit);
@@ -100,7 +100,8 @@ impl View<'_> {
         {
             return Ok(true);
         }
-        if !self.is_touched_by(commit) {
+        let is_out_of_reach = matches!((&edit.storage, &commit.worktree), (Storage::Worktree(one), Some(other)) if one != other);
+        if is_out_of_reach || !self.is_touched_by(commit) {
             return Ok(false);
         }
         let marks = self.marks(&self.at(Some(&commit.commit.id))?);

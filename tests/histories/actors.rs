@@ -110,6 +110,7 @@ impl Game {
         self.start_turn(session)?;
         let (name, mut lines, mut succeeded) = (SESSIONS[session], Vec::new(), true);
         let mut entered = BTreeSet::new();
+        self.oracle.begin_call(steps);
         for step in steps {
             let mut at = self.sessions[session].cwd;
             let Some(action) = self.plan(*step, name, at) else { continue };
@@ -120,6 +121,7 @@ impl Game {
             lines.push(action.shown);
         }
         if lines.is_empty() {
+            self.oracle.end_call();
             return Ok(());
         }
         let owing = self.oracle.worktrees_owed_by(session, &self.world);

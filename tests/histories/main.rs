@@ -5,7 +5,7 @@
 //!
 //! | Variable | Meaning |
 //! |---|---|
-//! | `SKILLEXAM_HISTORIES=COUNT[:FIRST_SEED]` | Which histories to play. `1:SEED` replays one, and shrinks it if it fails. |
+//! | `SKILLEXAM_HISTORIES=COUNT[:FIRST_SEED]` | Which histories to play. Commas join several ranges. `1:SEED` replays one, and shrinks it if it fails. |
 //! | `SKILLEXAM_BINARY=PATH` | Another build to test, such as a release build. |
 //! | `TMPDIR` | Where they are played. A tmpfs is faster. |
 
@@ -56,10 +56,14 @@ fn sessions_are_refused_for_their_own_changes_and_no_others() {
 
 fn seeds() -> Vec<u64> {
     let Ok(value) = std::env::var("SKILLEXAM_HISTORIES") else { return DEFAULT_SEEDS.to_vec() };
-    let (count, first) = value.split_once(':').unwrap_or((&value, "0"));
-    let [count, first] = [count, first]
-        .map(|number| number.parse::<u64>().expect("SKILLEXAM_HISTORIES is COUNT[:FIRST_SEED]"));
-    (first..first + count).collect()
+    let range = |range: &str| {
+        let (count, first) = range.split_once(':').unwrap_or((range, "0"));
+        let [count, first] = [count, first].map(|number| {
+            number.parse::<u64>().expect("SKILLEXAM_HISTORIES is COUNT[:FIRST_SEED]")
+        });
+        first..first + count
+    };
+    value.split(',').flat_map(range).collect()
 }
 
 /// Drops moves and steps, for as long as the history still fails in the same way.

@@ -125,6 +125,12 @@ impl World {
             joined: None,
             halted_at: None,
         };
+        let is_in_skill =
+            |path: &String| seen.after.tree.iter().any(|it| path.starts_with(&(it.path() + "/")));
+        if *effect == Effect::Unstash && !files.keys().all(is_in_skill) {
+            // The oracle cannot follow a stash's notes to a former name.
+            return None;
+        }
         let sandbox = &self.sandbox;
         if sandbox.storage != Storage::NoGit && effect.may_move_refs() {
             let (head, new_commits) = self.graph.refresh(sandbox, dir)?;

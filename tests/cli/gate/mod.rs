@@ -11,6 +11,7 @@ mod failing_reads;
 mod faults;
 mod hidden_loosenings;
 mod later;
+mod lookalikes;
 mod mark;
 mod not_edits;
 mod odd_files;

@@ -5,10 +5,10 @@
 use super::*;
 use crate::project::{EXAM_FILE, SKILL, SKILL_FILE, printed_command};
 
-const NOTES: &str = ".claude/skills/greet/notes.md";
+pub const NOTES: &str = ".claude/skills/greet/notes.md";
 
 /// The branch `theirs` adds a line to the skill's notes, after whatever `more` does.
-fn with_a_teammate(more: &str) -> Project {
+pub fn with_a_teammate(more: &str) -> Project {
     let project = Project::in_git();
     project.write(EXAM_FILE, STRICT_EXAM).write(NOTES, "One.\n").write("README", "Hi.\n").commit();
     project.sh(&format!("git checkout -qb theirs; {more}\necho Theirs. >> {NOTES}")).exits(0);
@@ -17,13 +17,13 @@ fn with_a_teammate(more: &str) -> Project {
 }
 
 /// Each line is a shell call of a new session's.
-fn after<'a>(project: &'a Project, lines: &[&str]) -> Session<'a> {
+pub fn after<'a>(project: &'a Project, lines: &[&str]) -> Session<'a> {
     let session = project.session("a");
     lines.iter().for_each(|line| drop(session.shell(line).exits(0)));
     session
 }
 
-fn put_off(session: &Session) {
+pub fn put_off(session: &Session) {
     session.shell("skillexam later --reason asking").exits(0);
     session.may_stop();
 }

@@ -18,6 +18,9 @@ pub enum Doubt {
     FinishedAnothersMerge,
     /// A stash or a squash brought an old version back, which looks like putting it back by hand.
     LooksPutBack,
+    /// The version has what stood beside a line that the session took out of a draft, as it would
+    /// after a squash of that draft.
+    LooksSquashed,
     /// An edit did all that a stash does to the skill, as applying that would.
     LooksUnstashed,
     /// A merge, or a step of a rebase, gave only what the working tree had already.
@@ -28,8 +31,8 @@ pub enum Doubt {
     MovedAfterLater,
     /// The session's new name for the skill has given way to a third one.
     RenamedAgain,
-    /// `git checkout .` or an autostash went back to staged changes, and so dropped only some drafts.
-    RestoredToIndex,
+    /// Git dropped only some drafts: it went back to staged changes, or wrote a deleted file again.
+    RestoredByGit,
     /// The version has all that the session's merge brought, but from another merge.
     SameMergeElsewhere,
     /// The version once had a line that the session removed, but lost it another way.
@@ -54,6 +57,21 @@ pub struct Change {
     /// Set where it may not be a change at all, or may have been settled.
     pub doubt: Option<Doubt>,
     pub is_settled: bool,
+    /// For a line that was taken out of a draft, the lines that the draft still added.
+    pub beside: Vec<Part>,
+}
+
+impl Change {
+    /// By content and lineage. `index` is the change's own.
+    pub fn held_by(&self, index: usize, version: &Version, lineage: &Lineage) -> Presence {
+        let has_the_rest = self.beside.iter().any(|part| version.has(part));
+        match self.what.held_by(index, version, lineage) {
+            Presence::No if has_the_rest && self.what.shown_by(version) == Presence::Yes => {
+                Presence::Maybe(Doubt::LooksSquashed)
+            }
+            presence => presence,
+        }
+    }
 }
 
 pub enum What {
@@ -117,8 +135,7 @@ impl What {
         if is_shown { Presence::Yes } else { Presence::No }
     }
 
-    /// By content and lineage. `index` is the change's own.
-    pub fn held_by(&self, index: usize, version: &Version, lineage: &Lineage) -> Presence {
+    fn held_by(&self, index: usize, version: &Version, lineage: &Lineage) -> Presence {
         let (shown, is_inherited) = (self.shown_by(version), lineage.changes.contains(&index));
         match self {
             _ if shown == Presence::No => Presence::No,

@@ -4,7 +4,7 @@ use super::change::{Doubt, Lineage, Presence, What};
 use super::{Oracle, Place};
 use crate::git::Hash;
 use crate::steps::Effect;
-use crate::tree::{Edit, Part, Tree, Version};
+use crate::tree::{Part, Tree, Version};
 use crate::world::{Observation, State, World};
 
 /// One step, after the fact.
@@ -64,7 +64,8 @@ impl Oracle {
             Effect::Unstash if seen.succeeded || seen.before != seen.after => {
                 let stash = seen.stash_before.as_ref().and_then(|hash| self.stashes.get(hash));
                 let head = event.tree(seen.after.head.as_ref().unwrap());
-                let brought = self.copy(&stash.cloned().unwrap_or_default(), head);
+                let brought =
+                    self.copy(&stash.cloned().unwrap_or_default(), head, &seen.after.tree);
                 self.drafts(at).extend(&brought);
             }
             Effect::Join(..) | Effect::Resolve | Effect::Abort => {
@@ -72,6 +73,10 @@ impl Oracle {
             }
             Effect::Cover(skill) => self.cover(Place { at, skill: *skill }, world),
             Effect::Later => session.into_iter().for_each(|session| self.defer(session, world)),
+            Effect::Other if seen.before.head != seen.after.head => {
+                let head = seen.before.head.iter();
+                head.for_each(|head| self.find_restored_files(&seen.before.tree, head, &event));
+            }
             _ => {}
         }
         self.find_stash_conflicts(&event);
@@ -115,14 +120,15 @@ impl Oracle {
         self.commits.insert(hash.clone(), own);
     }
 
-    /// What a patch brings to `onto`. Its removal of a line that is not there is only a maybe.
-    pub(super) fn copy(&self, patch: &Lineage, onto: &Tree) -> Lineage {
+    /// What a patch brings to `onto`. Its removal of a line that is not there is only a maybe,
+    /// and so is its return of one that is.
+    pub(super) fn copy(&self, patch: &Lineage, onto: &Tree, result: &Tree) -> Lineage {
         let mut brought = patch.clone();
         for index in &patch.changes {
-            if let What::Edited(Edit { part, is_added: false }) = &self.changes[*index].what
-                && !onto[part.skill()].has(part)
-                && brought.had.insert(part.clone())
-            {
+            let What::Edited(edit) = &self.changes[*index].what else { continue };
+            let skill = edit.part.skill();
+            let is_within_patch = !edit.is_added && !brought.had.insert(edit.part.clone());
+            if onto[skill].shows(edit) && (!is_within_patch || onto[skill] == result[skill]) {
                 brought.changes.remove(index);
             }
         }
@@ -146,7 +152,8 @@ impl Oracle {
         let mut drafts = std::mem::take(self.drafts(event.at));
         drafts.changes.retain(|index| self.is_shown(*index, tree));
         if let Some(head) = head {
-            let committed = event.tree(head);
+            let joined = self.halted.get(&event.at).and_then(|join| join.joined.as_ref());
+            let committed = joined.unwrap_or(event.tree(head));
             let is_draft = |part: &Part| {
                 !tree[part.skill()].is_clean(&committed[part.skill()])
                     || is_untracked(part, tree, committed)

@@ -4,6 +4,7 @@ use super::Oracle;
 use super::change::{Doubt, Lineage, Presence, What};
 use super::descent::Event;
 use crate::git::Hash;
+use crate::script::Kind;
 use crate::steps::Effect;
 use crate::tree::{Edit, Version};
 use crate::world::Join;
@@ -29,8 +30,9 @@ impl Oracle {
             let has_it = |hash: &&Hash| {
                 event.tree(hash)[after.skill] == *after && !event.own_commits().contains(hash)
             };
-            let is_known =
-                graph.commits.keys().any(|it| has_it(&it)) && !history.iter().any(has_it);
+            let is_known = self.call_has(&[Kind::Squash])
+                && graph.commits.keys().any(|it| has_it(&it))
+                && !history.iter().any(has_it);
             for edit in before.edits_to(after) {
                 let doubt = match self.undo(session, &edit, before, old) {
                     Undo::Yes => continue,
@@ -40,7 +42,8 @@ impl Oracle {
                 let is_redone = self.discarded.iter().any(|(_, thrown)| thrown.part == edit.part);
                 let doubt = doubt.or(is_redone.then_some(Doubt::WentAndCame));
                 let doubt = doubt.or(is_known.then_some(Doubt::VersionOfAnotherCommit));
-                let is_stashed = self.is_stashed(&edit, after);
+                let is_stashed =
+                    self.call_has(&[Kind::Pop, Kind::Apply]) && self.is_stashed(&edit, after);
                 let doubt = doubt.or(is_stashed.then_some(Doubt::LooksUnstashed));
                 let is_tracked = committed.is_some_and(|it| it.has_place_for(&edit.part));
                 match event.effect {
@@ -48,7 +51,7 @@ impl Oracle {
                     Effect::ResetHard if !committed.is_some_and(|it| it.shows(&edit)) => {}
                     Effect::ResetHard => self.discarded.push((event.at, edit)),
                     _ if is_clean && is_tracked => self.discarded.push((event.at, edit)),
-                    Effect::Restore => found.push((edit, Some(Doubt::RestoredToIndex))),
+                    Effect::Restore => found.push((edit, Some(Doubt::RestoredByGit))),
                     _ if is_clean && !after.has_place_for(&edit.part) => {
                         found.push((edit, Some(Doubt::UntrackedFileDeleted)));
                     }
@@ -64,8 +67,13 @@ impl Oracle {
             }
             for (edit, doubt) in found {
                 let is_new = edit.is_added && !self.known.contains(&edit.part);
+                let draft = committed.filter(|it| !edit.is_added && !it.has(&edit.part));
                 let what = if is_new { What::Wrote(edit.part) } else { What::Edited(edit) };
-                made.changes.insert(self.record(session, what, doubt));
+                let change = self.record(session, what, doubt);
+                self.changes[change]
+                    .beside
+                    .extend(draft.iter().flat_map(|it| &after.parts() - &it.parts()));
+                made.changes.insert(change);
             }
         }
         made
@@ -134,7 +142,7 @@ impl Oracle {
                 continue;
             }
             // It is about the same part, so if it is present it went the other way.
-            let presence = change.what.held_by(index, before, old);
+            let presence = change.held_by(index, before, old);
             match change.doubt_if(presence) {
                 _ if presence == Presence::No => {}
                 None | Some(Doubt::RenamedAgain) => return Undo::Yes,

@@ -20,7 +20,7 @@ pub struct Underway {
     /// The drafts at the start, which an autostash hides until the end.
     drafts: Lineage,
     /// What it has left uncommitted, and the lineage of that.
-    joined: Option<Tree>,
+    pub joined: Option<Tree>,
     pub incoming: Lineage,
 }
 
@@ -48,6 +48,7 @@ impl Oracle {
             (join.joined, join.session) = (Some(joined.clone()), event.session);
         }
 
+        self.find_restored_files(&join.start, &join.tips[0], event);
         let drafts = join.drafts.clone();
         if after.conflict.as_ref().is_some_and(|conflict| conflict.join != Join::Stash) {
             self.halted.insert(event.at, join);
@@ -56,7 +57,6 @@ impl Oracle {
             if event.seen.joined.is_some() {
                 self.drafts(event.at).extend(&join.incoming);
             }
-            self.find_restored_files(&join, event);
         }
         drafts
     }
@@ -95,10 +95,11 @@ impl Oracle {
             Join::Squash => self.copy(
                 &Lineage { changes: theirs.minus(ours).changes, ..Lineage::default() },
                 event.tree(onto),
+                result,
             ),
             _ => {
                 let parent = &event.world.graph.commits[source].parents[0];
-                self.copy(&theirs.minus(&self.commits[parent]), event.tree(onto))
+                self.copy(&theirs.minus(&self.commits[parent]), event.tree(onto), result)
             }
         });
 
@@ -117,9 +118,10 @@ impl Oracle {
                 || (join.join == Join::Rebase
                     && what.shown_by(&in_commit(&join.tips[0])) == Presence::Yes);
             let mut commits = event.world.graph.commits.iter();
-            let is_known = commits.any(|(hash, commit)| {
-                !event.own_commits().contains(&hash) && commit.tree[version.skill] == *version
-            });
+            let is_known = join.join != Join::Merge
+                && commits.any(|(hash, commit)| {
+                    !event.own_commits().contains(&hash) && commit.tree[version.skill] == *version
+                });
             let doubt = (was_there.then_some(Doubt::FinishedAnothersMerge))
                 .or(was_shown.then_some(Doubt::MergedAsItWas))
                 .or(is_known.then_some(Doubt::VersionOfAnotherCommit));
@@ -128,17 +130,15 @@ impl Oracle {
         lineage
     }
 
-    /// An autostash forgets that a file was deleted if it is staged under a new name.
-    fn find_restored_files(&mut self, join: &Underway, event: &Event) {
+    /// Git writes a file that it changes even if that was deleted, and an autostash forgets a
+    /// deletion that is staged under a new name. `start` is the working tree over the commit `head`.
+    pub(super) fn find_restored_files(&mut self, start: &Tree, head: &Hash, event: &Event) {
         let Some(session) = event.session else { return };
-        let committed = event.tree(&join.tips[0]);
-        for (old, new) in join.start.iter().zip(&event.seen.after.tree) {
-            let head = &committed[old.skill];
+        for (old, new) in start.iter().zip(&event.seen.after.tree) {
+            let head = &event.tree(head)[old.skill];
             let is_back = |Edit { part, .. }: &Edit| head.has(part) && !old.has_place_for(part);
-            for edit in
-                old.edits_to(new).into_iter().filter(|it| old.name != head.name && is_back(it))
-            {
-                let change = self.record(session, What::Edited(edit), Some(Doubt::RestoredToIndex));
+            for edit in old.edits_to(new).into_iter().filter(is_back) {
+                let change = self.record(session, What::Edited(edit), Some(Doubt::RestoredByGit));
                 self.drafts(event.at).changes.insert(change);
             }
         }
@@ -161,6 +161,13 @@ impl Oracle {
                 if *new != sources[0] {
                     let what = What::Joined { result: new.clone(), sources };
                     let change = self.record(session, what, Some(Doubt::StashConflict));
+                    self.drafts(event.at).changes.insert(change);
+                }
+                for edit in
+                    committed[old.skill].edits_to(new).into_iter().filter(|it| !old.shows(it))
+                {
+                    let change =
+                        self.record(session, What::Edited(edit), Some(Doubt::StashConflict));
                     self.drafts(event.at).changes.insert(change);
                 }
             }

@@ -18,6 +18,7 @@ mod joins;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::git::Hash;
+use crate::script::{Kind, Step};
 use crate::tree::{Edit, Part, Version};
 use crate::world::World;
 pub use change::Doubt;
@@ -50,6 +51,8 @@ pub struct Oracle {
     drafts: BTreeMap<usize, Lineage>,
     /// By worktree: the join that has halted there.
     halted: BTreeMap<usize, joins::Underway>,
+    /// The kinds of step in the present call.
+    call: Vec<Kind>,
     /// Drafts that the present call has thrown away, with their worktrees.
     discarded: Vec<(usize, Edit)>,
     /// Parts that the present call has moved with a stash or a squash.
@@ -151,7 +154,16 @@ impl Oracle {
         }
     }
 
+    pub fn begin_call(&mut self, steps: &[Step]) {
+        self.call = steps.iter().map(|step| step.kind).collect();
+    }
+
+    fn call_has(&self, kinds: &[Kind]) -> bool {
+        self.call.iter().any(|kind| kinds.contains(kind))
+    }
+
     pub fn end_call(&mut self) {
+        self.call.clear();
         self.discarded.clear();
         self.arrived.clear();
     }
@@ -188,8 +200,8 @@ impl Oracle {
         let state = &world.worktrees[at].state;
         let lineage = self.lineage(at, state);
         let unsettled = self.changes.iter().enumerate().filter(|(_, change)| !change.is_settled);
-        let presences = unsettled.map(|(index, Change { what, .. })| {
-            (index, what.held_by(index, &state.tree[what.skill()], &lineage))
+        let presences = unsettled.map(|(index, change)| {
+            (index, change.held_by(index, &state.tree[change.what.skill()], &lineage))
         });
         presences.filter(|(_, presence)| *presence != Presence::No).collect()
     }
@@ -199,7 +211,7 @@ impl Oracle {
     }
 
     fn record(&mut self, session: usize, what: What, doubt: Option<Doubt>) -> usize {
-        self.changes.push(Change { session, what, doubt, is_settled: false });
+        self.changes.push(Change { session, what, doubt, is_settled: false, beside: Vec::new() });
         self.changes.len() - 1
     }
 }
