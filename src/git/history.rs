@@ -90,6 +90,23 @@ impl Git {
         Ok(names.iter().map(|_| ids.next().flatten()).collect())
     }
 
+    /// The reference to the commit that a cherry-pick or a rebase has stopped at.
+    pub fn replayed_head(&self) -> &'static str {
+        let has = |name| self.git_dir.join(name).exists();
+        // Git leaves `REBASE_HEAD` behind when a rebase ends.
+        if has("rebase-merge") || has("rebase-apply") { "REBASE_HEAD" } else { "CHERRY_PICK_HEAD" }
+    }
+
+    /// Those of `others` with the author, the date and the title of `commit`, as its original has.
+    pub fn namesakes(&self, commit: &str, others: &[&str]) -> Result<Vec<String>> {
+        let options =
+            ["log", "--no-walk=unsorted", "--no-show-signature", "--format=%H %ae %at %s"];
+        let listing = self.line(&[&options[..], &[commit], others, &["--"]].concat())?;
+        let mut lines = listing.lines().filter_map(|line| line.split_once(' '));
+        let own = lines.next().map(|(_, label)| label);
+        Ok(lines.filter(|(_, label)| Some(*label) == own).map(|(id, _)| id.to_owned()).collect())
+    }
+
     /// The stash in which a rebase that has stopped keeps the uncommitted work.
     pub fn rebase_autostash(&self) -> Option<String> {
         let read = |dir| std::fs::read_to_string(self.git_dir.join(dir).join("autostash")).ok();

@@ -36,7 +36,7 @@ pub struct Position {
 /// A merge, a squash, a cherry-pick or a step of a rebase that has stopped short of its commit.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Merge {
-    /// The other parent of a true merge.
+    /// The commit that it brings. Git names none for a squash.
     pub with: Option<String>,
 }
 
@@ -114,9 +114,10 @@ impl Activity {
         let references = Watch::new(&base, &reference_files(root, git, &others), at);
         let index = Watch::new(&base, [&root.relative(&git.git_dir().join("index"))], at);
 
-        let names = ["HEAD^{commit}", "MERGE_HEAD", "MERGE_AUTOSTASH", STASH].map(str::to_owned);
+        let names = ["HEAD^{commit}", "MERGE_HEAD", git.replayed_head(), "MERGE_AUTOSTASH", STASH]
+            .map(str::to_owned);
         let old_head = last.and_then(|last| last.head.clone()).unwrap_or_else(|| "none".to_owned());
-        let [head, merging, autostash, stash, old_head] =
+        let [head, merging, replaying, autostash, stash, old_head] =
             git.resolve(&[&names[..], &[old_head]].concat())?.try_into().unwrap_or_default();
         let head = head.map_or_else(|| git.head(), |head| Ok(Some(head)))?;
         let own = if head.is_some() {
@@ -159,7 +160,7 @@ impl Activity {
             old_head,
             head,
             old_merge: last.and_then(|last| last.merge.clone()),
-            merge: is_merging.then_some(Merge { with: merging }),
+            merge: is_merging.then_some(Merge { with: merging.or(replaying) }),
             is_new: last.is_none(),
             wrote_files,
             ..Self::default()

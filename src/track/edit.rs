@@ -167,6 +167,11 @@ impl Edit {
         rest.iter().any(|it| result.holds(*it) && !base.holds(*it) && (is_sure || it.is_addition()))
     }
 
+    /// Whether it has this change, and not from a merge.
+    pub fn is_written(&self, change: Change) -> bool {
+        self.changes.contains(&change) && !matches!(self.anchor, Anchor::Merge(_))
+    }
+
     fn was_in(&self, fingerprint: &str) -> bool {
         self.versions.iter().any(|version| version.fingerprint == fingerprint)
     }

@@ -4,7 +4,6 @@ use jiff::Timestamp;
 
 use super::claim::Claim;
 use super::comparison::Comparison;
-use super::copying::Copying;
 use super::edit::{Edit, Finding, Sight};
 use super::findings::Attribution;
 use super::index::Index;
@@ -96,9 +95,14 @@ impl Look<'_> {
         self.looker.iter().for_each(|looker| owners.collect(looker));
 
         let mut subjects = self.changed(sweep, claims);
-        let copying = Copying::by(self.command);
-        let mut repositories =
-            repositories::visit(self.root, sweep, &subjects, self.gap(), copying, owners.shared)?;
+        let mut repositories = repositories::visit(
+            self.root,
+            sweep,
+            &subjects,
+            self.gap(),
+            self.command,
+            owners.shared,
+        )?;
         if !sweep.settings_only {
             self.add_concerned(sweep, &mut subjects, &repositories, claims, &mut owners)?;
         }

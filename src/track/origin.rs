@@ -81,11 +81,12 @@ impl Interval<'_> {
             let own_start = self.start_of(step, &start, &uncommitted, &old_head);
             let is_as_found = step.result == own_start.marks
                 && self.may_repeat(step)
-                && step.commit.is_none_or(|it| !it.is_by_hand() || step.is_replay);
+                && !self.has_begun(step)
+                && !step.commit.is_some_and(|it| it.is_by_hand() && !step.is_replay);
             if !is_as_found && step.commit.is_none_or(|it| it.is_ours_to_assign) {
                 let sources = sources::find(view, activity, step, &base, &changes)?;
                 origin.edits.extend(self.new_in(step, &changes, &own_start, &sources)?);
-                if step.is_replay && activity.old_merge.is_none() {
+                if self.has_begun(step) {
                     joined.extend(&sources.changes);
                 }
                 if changes.is_subset(&start.uncommitted) && !step.is_replay {
@@ -108,11 +109,13 @@ impl Interval<'_> {
 
         let (mut kept, mut tracked) =
             (&uncommitted & &carried, self.tracked_changes(&old_head, &before));
-        if !activity.wrote_files {
-            // Where git has restored nothing, what is new was written in place of what is lost.
-            let new = &origin.uncommitted - &uncommitted;
-            (kept, tracked) = (&kept | &new, &tracked | &new);
+        // What is new may have been written in place of what is lost.
+        let mut new = &origin.uncommitted - &uncommitted;
+        if activity.wrote_files {
+            new = &new & &self.tracked_changes(&view.at(activity.head.as_ref())?, &after);
+            new.retain(|change| origin.edits.iter().any(|edit| edit.is_written(*change)));
         }
+        (kept, tracked) = (&kept | &new, &tracked | &new);
         let is_untracked =
             |path: &str| !old_head.0.contains_key(path) && after.0.contains_key(path);
         let untracked = view.marks(&before.only(is_untracked));
@@ -245,6 +248,11 @@ impl Interval<'_> {
             || step.commit.is_some_and(|it| !it.is_here)
     }
 
+    /// Whether a step is a merge or a replay that was not under way at the last look.
+    fn has_begun(&self, step: &GitStep) -> bool {
+        step.is_replay && self.activity.old_merge.is_none() && !self.activity.is_new
+    }
+
     fn new_in(
         &self,
         step: &GitStep,
@@ -257,7 +265,7 @@ impl Interval<'_> {
         let may_be_foreign = step.commit.filter(|it| !it.is_here || it.kind == CommitKind::Stash);
         known.extend(may_be_foreign.iter().flat_map(|_| self.known_elsewhere));
 
-        let merge = self.merge_in(step, start, sources, &written, &known)?;
+        let merge = self.merge_in(step, start, sources, &written, &(&known & changes))?;
 
         written = &written - &known;
         if self.may_repeat(step) && written.iter().any(|change| start.marks.holds(*change)) {
@@ -320,12 +328,12 @@ impl Interval<'_> {
                 && known.is_disjoint(&onto.changes_to(&step.result));
             return Ok(is_alone.then(|| self.edit(step, order, Anchor::Anywhere)));
         }
+        let is_new_to = |old: &Marks| brought.iter().chain(&beyond).any(|it| !old.holds(*it));
+        let old_head = self.view.marks(&self.view.at(self.activity.old_head.as_ref())?);
         let is_new = is_resolution
-            || (!step.merged.is_empty()
-                && self.activity.old_merge.is_none()
-                && step.commit.is_some())
+            || is_new_to(&start.marks)
             || (self.activity.moved && !start.is_as_now && step.commit.is_some())
-            || brought.iter().chain(&beyond).any(|it| !start.marks.holds(*it));
+            || (self.has_begun(step) && (!step.merged.is_empty() || is_new_to(&old_head)));
         Ok(is_new.then(|| self.edit(step, brought, Anchor::Merge(anchors(&beyond)))))
     }
 
@@ -354,8 +362,10 @@ impl Interval<'_> {
         // Untracked files stay behind when the rest is committed or stashed.
         let rest =
             Some(kept & tracked).filter(|rest| !rest.is_empty() && !lost.is_disjoint(tracked));
-        let is_beyond_git =
-            |it: &Change| it.is_addition() && untracked.holds(*it) && old_merge.is_none();
+        // A merge's new files look untracked too, but only a clean squash never rewrites them.
+        let is_sure =
+            old_merge.as_ref().is_none_or(|it| it.with.is_none() && !start.marks.has_conflict());
+        let is_beyond_git = |it: &Change| is_sure && it.is_addition() && untracked.holds(*it);
         let counted =
             lost.iter().filter(|it| is_beyond_git(it) || !(is_cleared || has_merge_ended));
         let storage = Storage::Worktree(self.worktree.to_owned());

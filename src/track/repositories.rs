@@ -26,7 +26,7 @@ pub fn visit(
     sweep: &mut Sweep,
     changed: &BTreeMap<String, Comparison>,
     since: Option<Timestamp>,
-    copying: Copying,
+    command: &str,
     shared: &mut Shared,
 ) -> Result<Vec<Repository>> {
     let base = Folder::open(&root.base)?;
@@ -57,7 +57,8 @@ pub fn visit(
             sweep.index.positions.insert(dir.clone(), position);
             sweep.is_news = true;
         }
-        repositories.push(Repository::new(dir, git, Activity { copying, ..activity }));
+        let activity = Activity { copying: Copying::by(command), ..activity };
+        repositories.push(Repository::new(dir, git, activity));
     }
     sweep.index.positions.retain(|dir, _| repositories.iter().any(|it| it.dir == *dir));
     Ok(repositories)

@@ -17,7 +17,7 @@ const MOST_COMPARED: usize = 8;
 pub struct GitStep<'a> {
     pub commit: Option<&'a NewCommit>,
     pub base: Option<&'a String>,
-    /// The other parents of a merge.
+    /// The commits that git says it brings.
     pub merged: &'a [String],
     /// Git says that it is a merge, a cherry-pick or part of a rebase.
     pub is_replay: bool,
@@ -74,7 +74,10 @@ pub fn find(
         search.among_commits(Reach::Reflogs)?;
     }
     let is_kept = |id: &String| activity.kept_stashes.contains(id);
-    let is_certain = step.is_replay || !search.found.stashes.iter().all(is_kept);
+    let was_undone = |(id, _): &(String, Marks)| activity.reset_away_from.contains(id);
+    let is_certain = step.is_replay
+        || search.found.commits.iter().any(was_undone)
+        || !search.found.stashes.iter().all(is_kept);
     let has_any = !search.found.changes.is_empty() || !search.found.stashes.is_empty();
     if has_any && !is_certain && search.is_put_back()? {
         return Ok(Sources::default());
@@ -94,8 +97,13 @@ impl Search<'_> {
             let mut is_applied = stashed.is_empty() || !stashed.is_disjoint(self.changes);
             if is_applied && !self.is_applied(&stash, &stashed)? {
                 // Git restores a stash's untracked files even where the rest of it fails.
-                stashed.retain(|change| change.is_addition());
-                is_applied = !stashed.is_empty() && stashed.is_subset(self.changes);
+                let is_back = |path: &str| {
+                    !stash.before.0.contains_key(path)
+                        && stash.after.0.get(path) == self.step.files.0.get(path)
+                };
+                let restored = self.view.marks(&self.view.part_of(&stash.after.only(is_back)));
+                stashed.retain(|it| it.is_addition() && restored.holds(*it));
+                is_applied = !stashed.is_disjoint(self.changes);
             }
             if is_applied && self.is_earlier(&stash.commit) {
                 // A conflict also shows the lines that stood round the stash's own.
@@ -129,10 +137,27 @@ impl Search<'_> {
                 candidates.push((patch.commit, shares));
             }
         }
+        let originals = self.originals_among(&candidates)?;
+        candidates.retain(|(id, _)| originals.is_empty() || originals.contains(id));
         candidates
             .iter()
             .take(MOST_COMPARED)
             .try_for_each(|(id, shares)| self.add_commit(id, *shares))
+    }
+
+    /// The commits that the step is a replay of. A fixup has none, since it melds several.
+    fn originals_among(&self, candidates: &[(String, bool)]) -> Result<Vec<String>> {
+        let Some(own) = self.step.commit.filter(|_| self.step.is_replay && candidates.len() > 1)
+        else {
+            return Ok(Vec::new());
+        };
+        let ids = Vec::from_iter(candidates.iter().map(|(id, _)| id.as_str()));
+        let mut originals = Vec::new();
+        for id in self.repository.git.namesakes(&own.commit.id, &ids)? {
+            let marks = self.view.marks(&self.view.at(Some(&id))?);
+            originals.extend(self.changes.iter().all(|change| marks.holds(*change)).then_some(id));
+        }
+        Ok(originals)
     }
 
     /// A commit that shares no change with the step counts only if the step has all that its branch

@@ -80,7 +80,9 @@ impl Game {
         }
 
         released.iter().for_each(|place| self.oracle.settle(*place, &self.world));
-        if !is_refused {
+        if is_refused {
+            self.oracle.note_refusal(session);
+        } else {
             self.oracle.end_turn(session);
         }
         let state = &mut self.sessions[session];

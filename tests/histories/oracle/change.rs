@@ -10,7 +10,7 @@ use crate::tree::{Edit, Part, Version};
 pub enum Doubt {
     /// The change led to a version that had been run, waived or released before it was made.
     AnsweredEarlier,
-    /// One call moved a draft with a stash or a squash and undid that, which may leave no trace.
+    /// One call moved a draft with a stash or a squash and undid all or part of that.
     CameAndWent,
     /// One call threw drafts away and then edited, which looks like taking them out by hand.
     DiscardedThenEdited,
@@ -57,14 +57,17 @@ pub struct Change {
     /// Set where it may not be a change at all, or may have been settled.
     pub doubt: Option<Doubt>,
     pub is_settled: bool,
-    /// For a line that was taken out of a draft, the lines that the draft still added.
-    pub beside: Vec<Part>,
+    /// For a line that was taken out of a draft, the rest of that draft.
+    pub beside: Vec<Edit>,
 }
 
 impl Change {
     /// By content and lineage. `index` is the change's own.
     pub fn held_by(&self, index: usize, version: &Version, lineage: &Lineage) -> Presence {
-        let has_the_rest = self.beside.iter().any(|part| version.has(part));
+        let has_the_rest = self
+            .beside
+            .iter()
+            .any(|edit| version.shows(edit) && (edit.is_added || lineage.had.contains(&edit.part)));
         match self.what.held_by(index, version, lineage) {
             Presence::No if has_the_rest && self.what.shown_by(version) == Presence::Yes => {
                 Presence::Maybe(Doubt::LooksSquashed)

@@ -115,7 +115,8 @@ impl Oracle {
         let commit = &event.world.graph.commits[hash];
         commit.parents.iter().for_each(|parent| own.extend(&self.commits[parent]));
         own.had.extend(commit.tree.iter().flat_map(Version::parts));
-        own.changes.retain(|index| self.is_shown(*index, &commit.tree));
+        let is_join = |index: &usize| self.changes[*index].what.part().is_none();
+        own.changes.retain(|index| is_join(index) || self.is_shown(*index, &commit.tree));
         self.known.extend(own.had.iter().cloned());
         self.commits.insert(hash.clone(), own);
     }

@@ -35,6 +35,12 @@ impl Oracle {
                 && !history.iter().any(has_it);
             for edit in before.edits_to(after) {
                 let doubt = match self.undo(session, &edit, before, old) {
+                    Undo::Yes if self.arrived.contains(&edit.part) => {
+                        let drafts = committed.iter().flat_map(|it| it.edits_to(after));
+                        let rest = drafts.filter(|it| self.arrived.contains(&it.part));
+                        found.extend(rest.map(|it| (it, Some(Doubt::CameAndWent))));
+                        continue;
+                    }
                     Undo::Yes => continue,
                     Undo::Maybe(doubt) => Some(doubt),
                     Undo::No => self.arrived.contains(&edit.part).then_some(Doubt::CameAndWent),
@@ -70,9 +76,7 @@ impl Oracle {
                 let draft = committed.filter(|it| !edit.is_added && !it.has(&edit.part));
                 let what = if is_new { What::Wrote(edit.part) } else { What::Edited(edit) };
                 let change = self.record(session, what, doubt);
-                self.changes[change]
-                    .beside
-                    .extend(draft.iter().flat_map(|it| &after.parts() - &it.parts()));
+                self.changes[change].beside.extend(draft.iter().flat_map(|it| it.edits_to(after)));
                 made.changes.insert(change);
             }
         }

@@ -118,7 +118,7 @@ impl Oracle {
                 || (join.join == Join::Rebase
                     && what.shown_by(&in_commit(&join.tips[0])) == Presence::Yes);
             let mut commits = event.world.graph.commits.iter();
-            let is_known = join.join != Join::Merge
+            let is_known = join.join == Join::Squash
                 && commits.any(|(hash, commit)| {
                     !event.own_commits().contains(&hash) && commit.tree[version.skill] == *version
                 });

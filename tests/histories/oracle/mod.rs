@@ -168,6 +168,11 @@ impl Oracle {
         self.arrived.clear();
     }
 
+    /// A `later` that has once not counted need not count again.
+    pub fn note_refusal(&mut self, session: usize) {
+        self.deferrals.get_mut(&session).into_iter().for_each(|it| it.pending.clear());
+    }
+
     pub fn end_turn(&mut self, session: usize) {
         self.deferrals.remove(&session);
     }
