@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::commits::{CommitKind, Horizon, MOST_MOVES, NewCommit, NewCommits};
 use super::copying::Copying;
 use super::watch::Watch;
+use crate::defaults::is_default;
 use crate::error::Result;
 use crate::git::{Commit, Git, ReflogEntry, Worktree};
 use crate::process::platform::Folder;
@@ -38,6 +39,9 @@ pub struct Position {
 pub struct Merge {
     /// The commit that it brings. Git names none for a squash.
     pub with: Option<String>,
+    /// It brings only that commit's changes, and not its history.
+    #[serde(default, skip_serializing_if = "is_default")]
+    is_replay: bool,
 }
 
 #[derive(Debug, Default)]
@@ -58,8 +62,8 @@ pub struct Activity {
     pub moved: bool,
     /// Where HEAD was before each reset, the last first. A stash makes one too.
     pub reset_from: Vec<String>,
-    /// Those of them that it then left.
-    pub reset_away_from: Vec<String>,
+    /// Those of them whose changes the reset may have left behind, uncommitted.
+    pub undone: Vec<String>,
     /// The repository has not been looked at before.
     pub is_new: bool,
     pub wrote_files: bool,
@@ -107,6 +111,7 @@ impl Activity {
         git: &Git,
         last: Option<&Position>,
         horizon: &Horizon,
+        copying: Copying,
     ) -> Result<(Self, Position, Vec<String>)> {
         let (base, at) = (Folder::open(&root.base)?, Timestamp::now());
         let wrote_files = last.is_none_or(|last| !last.index.has_same_status(&base));
@@ -153,16 +158,21 @@ impl Activity {
             )?,
             kept_stashes: stashed.iter().map(|entry| entry.to.id.clone()).collect(),
             visited: own.iter().take(MOST_REVISITED).map(|entry| entry.to.id.clone()).collect(),
-            reset_away_from: (resets.clone().filter(|pair| pair[0].to.id != pair[1].to.id))
+            undone: (resets.clone())
+                .filter(|pair| copying.from_resets && pair[0].to.id != pair[1].to.id)
                 .map(|pair| pair[1].to.id.clone())
                 .collect(),
             reset_from: resets.map(|pair| pair[1].to.id.clone()).collect(),
             old_head,
             head,
             old_merge: last.and_then(|last| last.merge.clone()),
-            merge: is_merging.then_some(Merge { with: merging.or(replaying) }),
+            merge: is_merging.then_some(Merge {
+                is_replay: replaying.is_some() && merging.is_none(),
+                with: merging.or(replaying),
+            }),
             is_new: last.is_none(),
             wrote_files,
+            copying,
             ..Self::default()
         };
         let mut search = NewCommits::new(horizon, &others, last.map(|last| last.at));
@@ -186,6 +196,12 @@ impl Activity {
         let moves = moves_since(at);
         let position = Position { git_dir, at, references, index, head, moves, stashes, merge };
         Ok((activity, position, search.dealt_with))
+    }
+
+    /// The commits that the working tree descends from.
+    pub fn heads(&self) -> impl Iterator<Item = &String> {
+        let merging = self.merge.iter().filter(|it| !it.is_replay).flat_map(|it| &it.with);
+        self.head.iter().chain(merging)
     }
 
     pub fn was_reset(&self) -> bool {
@@ -241,7 +257,7 @@ fn reference_files(root: &Root, git: &Git, others: &[Worktree]) -> Vec<String> {
         .flat_map(|dir| ["HEAD", "logs/HEAD", "reftable/tables.list"].map(|it| dir.join(it)));
     let common = git.common_dir();
     let shared = ["worktrees", "refs/heads", "logs/refs/stash"].map(|it| common.join(it));
-    // A merge that stops at a conflict makes its stash without moving HEAD.
-    let autostash = git.git_dir().join("MERGE_AUTOSTASH");
-    each.chain(shared).chain([autostash]).map(|path| root.relative(&path)).collect()
+    // A merge that stops at a conflict does not move HEAD.
+    let halted = ["MERGE_HEAD", "MERGE_AUTOSTASH"].map(|it| git.git_dir().join(it));
+    each.chain(shared).chain(halted).map(|path| root.relative(&path)).collect()
 }

@@ -280,8 +280,8 @@ impl Look<'_> {
                 })?;
             }
             if let Some(version) = &version {
-                let heads =
-                    views.iter().filter_map(|it| it.repository?.activity.head.clone()).collect();
+                let repositories = views.iter().filter_map(|it| it.repository);
+                let heads = repositories.flat_map(|it| it.activity.heads()).cloned().collect();
                 Sight {
                     version,
                     worktree: owners.worktree,

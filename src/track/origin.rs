@@ -158,7 +158,7 @@ impl Interval<'_> {
     /// A reset that keeps the files turns commits into uncommitted work. This is what they rest on.
     fn reset_to(&self, before: &Outline, after: &Outline) -> Result<Option<Outline>> {
         let (view, Activity { old_head, head, commits, .. }) = (self.view, self.activity);
-        let was_reset = old_head.as_ref().is_some_and(|it| self.activity.reset_from.contains(it));
+        let was_reset = old_head.as_ref().is_some_and(|it| self.activity.undone.contains(it));
         if !was_reset || !commits.is_empty() || old_head == head {
             return Ok(None);
         }
@@ -243,7 +243,7 @@ impl Interval<'_> {
         let Activity { moved, is_new, .. } = *self.activity;
         !moved
             || is_new
-            || self.activity.was_reset()
+            || !self.activity.undone.is_empty()
             || step.is_replay
             || step.commit.is_some_and(|it| !it.is_here)
     }
@@ -265,7 +265,10 @@ impl Interval<'_> {
         let may_be_foreign = step.commit.filter(|it| !it.is_here || it.kind == CommitKind::Stash);
         known.extend(may_be_foreign.iter().flat_map(|_| self.known_elsewhere));
 
-        let merge = self.merge_in(step, start, sources, &written, &(&known & changes))?;
+        // Git merges nothing over a draft, so what it has brought is none.
+        let mut drafts = &known & changes;
+        drafts.retain(|it| !(self.has_begun(step) && sources.changes.contains(it)));
+        let merge = self.merge_in(step, start, sources, &written, &drafts)?;
 
         written = &written - &known;
         if self.may_repeat(step) && written.iter().any(|change| start.marks.holds(*change)) {
@@ -330,10 +333,11 @@ impl Interval<'_> {
         }
         let is_new_to = |old: &Marks| brought.iter().chain(&beyond).any(|it| !old.holds(*it));
         let old_head = self.view.marks(&self.view.at(self.activity.old_head.as_ref())?);
+        let is_true_merge = step.commit.is_some_and(|it| !it.merged().is_empty());
         let is_new = is_resolution
             || is_new_to(&start.marks)
             || (self.activity.moved && !start.is_as_now && step.commit.is_some())
-            || (self.has_begun(step) && (!step.merged.is_empty() || is_new_to(&old_head)));
+            || (self.has_begun(step) && (is_true_merge || is_new_to(&old_head)));
         Ok(is_new.then(|| self.edit(step, brought, Anchor::Merge(anchors(&beyond)))))
     }
 

@@ -49,7 +49,8 @@ pub fn visit(
             since,
             is_attended: &|worktree| is_attended(root, worktree),
         };
-        let (activity, position, dealt_with) = Activity::read(root, &git, last, &horizon)?;
+        let (activity, position, dealt_with) =
+            Activity::read(root, &git, last, &horizon, Copying::by(command))?;
         // The sweep that follows one of the settings alone must find the same commits.
         if !sweep.settings_only {
             shared.note_commits(&dir, &dealt_with);
@@ -57,7 +58,6 @@ pub fn visit(
             sweep.index.positions.insert(dir.clone(), position);
             sweep.is_news = true;
         }
-        let activity = Activity { copying: Copying::by(command), ..activity };
         repositories.push(Repository::new(dir, git, activity));
     }
     sweep.index.positions.retain(|dir, _| repositories.iter().any(|it| it.dir == *dir));

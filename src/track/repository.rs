@@ -129,8 +129,8 @@ impl Repository {
         paths: &[String],
         reach: Reach,
     ) -> Result<Vec<Patch>> {
-        let Activity { visited, old_head, reset_away_from, .. } = &self.activity;
-        let mut selection = Vec::from_iter(reset_away_from.iter().map(String::as_str));
+        let Activity { visited, old_head, undone, .. } = &self.activity;
+        let mut selection = Vec::from_iter(undone.iter().map(String::as_str));
         if reach != Reach::Undone {
             selection.extend(["--branches", "--remotes", "--tags"]);
             selection.extend(["FETCH_HEAD", "ORIG_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD"]);

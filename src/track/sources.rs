@@ -74,7 +74,7 @@ pub fn find(
         search.among_commits(Reach::Reflogs)?;
     }
     let is_kept = |id: &String| activity.kept_stashes.contains(id);
-    let was_undone = |(id, _): &(String, Marks)| activity.reset_away_from.contains(id);
+    let was_undone = |(id, _): &(String, Marks)| activity.undone.contains(id);
     let is_certain = step.is_replay
         || search.found.commits.iter().any(was_undone)
         || !search.found.stashes.iter().all(is_kept);

@@ -169,11 +169,11 @@ impl View<'_> {
 
     fn is_in_history(&self, edit: &Edit) -> Result<bool> {
         let Some(repository) = self.repository else { return Ok(false) };
-        for (commit, head) in
-            edit.commits().iter().rev().zip(repository.activity.head.iter().cycle())
-        {
-            if repository.git.merge_base(commit, head)?.as_ref() == Some(commit) {
-                return Ok(true);
+        for head in repository.activity.heads() {
+            for commit in edit.commits().iter().rev() {
+                if repository.git.merge_base(commit, head)?.as_ref() == Some(commit) {
+                    return Ok(true);
+                }
             }
         }
         Ok(false)

@@ -110,7 +110,7 @@ impl Game {
         self.start_turn(session)?;
         let (name, mut lines, mut succeeded) = (SESSIONS[session], Vec::new(), true);
         let mut entered = BTreeSet::new();
-        self.oracle.begin_call(steps);
+        self.oracle.begin_call(steps, &self.world);
         for step in steps {
             let mut at = self.sessions[session].cwd;
             let Some(action) = self.plan(*step, name, at) else { continue };
@@ -145,6 +145,7 @@ impl Game {
     pub fn hook(&mut self, session: usize, event: &str, payload: Value) -> Result<Value, End> {
         let at = self.sessions[session].cwd;
         self.sessions[session].visited.insert(at);
+        self.oracle.hooked.insert(at);
         let cwd = &self.world.worktrees[at].dir;
         let run = self.world.sandbox.hook(SESSIONS[session], cwd, event, payload);
         must_succeed(&run)?;

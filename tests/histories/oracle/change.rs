@@ -8,8 +8,8 @@ use crate::tree::{Edit, Part, Version};
 /// The cases in which either answer is accepted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Doubt {
-    /// The change led to a version that had been run, waived or released before it was made.
-    AnsweredEarlier,
+    /// The change led to a version that was run, waived or released earlier, or in another worktree.
+    AnsweredElsewhere,
     /// One call moved a draft with a stash or a squash and undid all or part of that.
     CameAndWent,
     /// One call threw drafts away and then edited, which looks like taking them out by hand.

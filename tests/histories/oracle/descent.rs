@@ -91,12 +91,7 @@ impl Oracle {
             self.stashes.insert(stash.clone(), shelved);
         }
         self.known.extend(seen.after.tree.iter().flat_map(Version::parts));
-        for (index, _) in self.present(at, world) {
-            let change = &mut self.changes[index];
-            if self.answered.contains(&seen.after.tree[change.what.skill()]) {
-                change.doubt.get_or_insert(Doubt::AnsweredEarlier);
-            }
-        }
+        self.doubt_the_answered(at, world);
     }
 
     pub(super) fn lineage(&self, at: usize, state: &State) -> Lineage {

@@ -115,6 +115,7 @@ impl Oracle {
             }
             let what = What::Joined { result: version.clone(), sources };
             let was_shown = event.seen.before.tree[version.skill] == *version
+                || self.conflicted.contains(version)
                 || (join.join == Join::Rebase
                     && what.shown_by(&in_commit(&join.tips[0])) == Presence::Yes);
             let mut commits = event.world.graph.commits.iter();

@@ -51,8 +51,12 @@ pub struct Oracle {
     drafts: BTreeMap<usize, Lineage>,
     /// By worktree: the join that has halted there.
     halted: BTreeMap<usize, joins::Underway>,
+    /// The worktrees that a hook has been called in.
+    pub hooked: BTreeSet<usize>,
     /// The kinds of step in the present call.
     call: Vec<Kind>,
+    /// The versions that a halted join showed when the present call began.
+    conflicted: Vec<Version>,
     /// Drafts that the present call has thrown away, with their worktrees.
     discarded: Vec<(usize, Edit)>,
     /// Parts that the present call has moved with a stash or a squash.
@@ -149,12 +153,28 @@ impl Oracle {
                 Presence::Maybe(doubt) if doubt != Doubt::RenamedAgain => {
                     change.doubt.get_or_insert(doubt);
                 }
+                _ if !self.hooked.contains(&place.at) => {
+                    change.doubt.get_or_insert(Doubt::AnsweredElsewhere);
+                }
                 _ => change.is_settled = true,
+            }
+        }
+        world.existing().into_iter().for_each(|at| self.doubt_the_answered(at, world));
+    }
+
+    fn doubt_the_answered(&mut self, at: usize, world: &World) {
+        for (index, _) in self.present(at, world) {
+            let change = &mut self.changes[index];
+            if self.answered.contains(Place { at, skill: change.what.skill() }.version(world)) {
+                change.doubt.get_or_insert(Doubt::AnsweredElsewhere);
             }
         }
     }
 
-    pub fn begin_call(&mut self, steps: &[Step]) {
+    pub fn begin_call(&mut self, steps: &[Step], world: &World) {
+        let states = world.worktrees.iter().map(|worktree| &worktree.state);
+        self.conflicted =
+            states.filter(|it| it.conflict.is_some()).flat_map(|it| it.tree.clone()).collect();
         self.call = steps.iter().map(|step| step.kind).collect();
     }
 
