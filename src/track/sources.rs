@@ -4,26 +4,15 @@
 //! same changes.
 
 use super::activity::Activity;
-use super::commits::{CommitKind, NewCommit};
-use super::outline::{Change, ChangeSet, Mark, Marks, Outline};
+use super::commits::CommitKind;
+use super::outline::{Change, ChangeSet, Mark, Marks};
 use super::repository::{Patch, Reach, Repository};
+use super::step::GitStep;
 use super::view::View;
 use crate::error::Result;
 
 /// How many commits a step's result is compared with in full.
 const MOST_COMPARED: usize = 8;
-
-/// A new commit, or what is uncommitted.
-pub struct GitStep<'a> {
-    pub commit: Option<&'a NewCommit>,
-    pub base: Option<&'a String>,
-    /// The commits that git says it brings.
-    pub merged: &'a [String],
-    /// Git says that it is a merge, a cherry-pick or part of a rebase.
-    pub is_replay: bool,
-    pub result: Marks,
-    pub files: Outline,
-}
 
 #[derive(Default)]
 pub struct Sources {
@@ -107,11 +96,10 @@ impl Search<'_> {
             }
             if is_applied && self.is_earlier(&stash.commit) {
                 // A conflict also shows the lines that stood round the stash's own.
-                let is_shown = |it: &&Change| it.is_addition() && after.holds(**it);
-                let around = self.changes.iter().filter(is_shown);
-                self.found.stashed.extend(
-                    around.filter(|_| !stashed.is_empty() && self.step.result.has_conflict()),
-                );
+                if !stashed.is_empty() && self.step.result.has_conflict() {
+                    let is_its = |it: &&Change| it.is_addition() && after.holds(**it);
+                    stashed.extend(self.changes.iter().filter(is_its));
+                }
                 self.found.stashes.extend((!stashed.is_empty()).then_some(stash.commit));
                 self.found.stashed.extend(stashed.into_iter().chain(before.reorderings_to(&after)));
             }
