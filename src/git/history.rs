@@ -97,6 +97,14 @@ impl Git {
         if has("rebase-merge") || has("rebase-apply") { "REBASE_HEAD" } else { "CHERRY_PICK_HEAD" }
     }
 
+    /// The last commit of a squash that is yet to be committed.
+    pub fn squashed(&self) -> Option<String> {
+        let message = std::fs::read(self.git_dir.join("SQUASH_MSG")).ok()?;
+        let message = String::from_utf8_lossy(&message);
+        let id = message.lines().find_map(|line| line.strip_prefix("commit "))?;
+        id.bytes().all(|byte| byte.is_ascii_hexdigit()).then(|| id.to_owned())
+    }
+
     /// Those of `others` with the author, the date and the title of `commit`, as its original has.
     pub fn namesakes(&self, commit: &str, others: &[&str]) -> Result<Vec<String>> {
         let options =

@@ -37,7 +37,7 @@ pub struct Position {
 /// A merge, a squash, a cherry-pick or a step of a rebase that has stopped short of its commit.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Merge {
-    /// The commit that it brings. Git names none for a squash.
+    /// The commit that it brings. A squash has no such reference.
     pub with: Option<String>,
     /// It brings only that commit's changes, and not its history.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -56,7 +56,7 @@ pub struct Activity {
     pub stashes: Vec<Commit>,
     /// Those of now. Any other was popped or dropped.
     pub kept_stashes: Vec<String>,
-    /// Where HEAD has been of late. No branch may lead there any more.
+    /// Where HEAD has been of late, and what is being squashed. No branch may lead there any more.
     pub visited: Vec<String>,
     /// HEAD got where it is otherwise than by plain commits.
     pub moved: bool,
@@ -151,13 +151,14 @@ impl Activity {
 
         let is_merging = merging.is_some()
             || ["MERGE_MSG", "SQUASH_MSG"].iter().any(|it| git.git_dir().join(it).exists());
+        let visited = own.iter().take(MOST_REVISITED).map(|entry| entry.to.id.clone());
         let mut activity = Self {
             stashes: commits_called(
                 git,
                 stashes.iter().chain(old_stashes).chain(&horizon.stashes),
             )?,
             kept_stashes: stashed.iter().map(|entry| entry.to.id.clone()).collect(),
-            visited: own.iter().take(MOST_REVISITED).map(|entry| entry.to.id.clone()).collect(),
+            visited: visited.chain(git.squashed()).collect(),
             undone: (resets.clone())
                 .filter(|pair| copying.from_resets && pair[0].to.id != pair[1].to.id)
                 .map(|pair| pair[1].to.id.clone())

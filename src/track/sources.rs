@@ -111,8 +111,14 @@ impl Search<'_> {
     /// resolution may have dropped the patch, and kept lines that stood beside it.
     fn among_commits(&mut self, reach: Reach) -> Result<()> {
         let is_last_resort = reach == Reach::Reflogs;
+        let mut patches = self.repository.patches_beside(self.step.base, self.view.paths, reach)?;
+        patches.retain(|patch| self.is_earlier(&patch.commit));
+        let originals = self.originals_among(&patches)?;
+        if !originals.is_empty() {
+            return originals.iter().try_for_each(|id| self.add_commit(id, true));
+        }
         let mut candidates = Vec::new();
-        for patch in self.repository.patches_beside(self.step.base, self.view.paths, reach)? {
+        for patch in patches {
             let [before, after] = self.sides(&patch);
             let made = before.changes_to(&after);
             // One that shares a line by chance is not applied, and the last of a branch may only
@@ -120,13 +126,11 @@ impl Search<'_> {
             let is_applied = self.is_applied(&patch, &made)?;
             let has_lines = || self.changes.iter().any(|it| it.is_addition() && after.holds(*it));
             let shares = !made.is_disjoint(self.changes) || (is_last_resort && has_lines());
-            if (is_applied || (shares && self.step.is_replay)) && self.is_earlier(&patch.commit) {
+            if is_applied || (shares && self.step.is_replay) {
                 self.found.changes.extend(made.intersection(self.changes));
                 candidates.push((patch.commit, shares));
             }
         }
-        let originals = self.originals_among(&candidates)?;
-        candidates.retain(|(id, _)| originals.is_empty() || originals.contains(id));
         candidates
             .iter()
             .take(MOST_COMPARED)
@@ -134,12 +138,12 @@ impl Search<'_> {
     }
 
     /// The commits that the step is a replay of. A fixup has none, since it melds several.
-    fn originals_among(&self, candidates: &[(String, bool)]) -> Result<Vec<String>> {
-        let Some(own) = self.step.commit.filter(|_| self.step.is_replay && candidates.len() > 1)
+    fn originals_among(&self, patches: &[Patch]) -> Result<Vec<String>> {
+        let Some(own) = self.step.commit.filter(|_| self.step.is_replay && patches.len() > 1)
         else {
             return Ok(Vec::new());
         };
-        let ids = Vec::from_iter(candidates.iter().map(|(id, _)| id.as_str()));
+        let ids = Vec::from_iter(patches.iter().map(|patch| patch.commit.as_str()));
         let mut originals = Vec::new();
         for id in self.repository.git.namesakes(&own.commit.id, &ids)? {
             let marks = self.view.marks(&self.view.at(Some(&id))?);

@@ -114,7 +114,9 @@ impl View<'_> {
         let held = edit.held_by(&marks);
         let base = self.marks(&self.at(commit.base())?);
         Ok(match &edit.anchor {
-            Anchor::Removal { .. } => held.iter().any(|change| !base.holds(*change)),
+            Anchor::Removal { .. } | Anchor::Merge(_) => {
+                held.iter().any(|change| !base.holds(*change))
+            }
             Anchor::Beside(rest) if !held.is_empty() => {
                 rest.iter().any(|it| it.is_addition() && marks.holds(*it))
                     || edit.rests_between(rest, &base, &marks)
@@ -142,7 +144,9 @@ impl View<'_> {
                 *dir != repository.dir || !committed()?.holds_any(&held)
             }
             Anchor::Beside(rest) => edit.rests_between(rest, &committed()?, now),
-            Anchor::Merge(_) => edit.is_whole_in(now) || !edit.is_in_git(),
+            Anchor::Merge(_) => {
+                edit.is_whole_in(now) || !(edit.is_in_git() || committed()?.holds_any(&held))
+            }
         };
         if is_evident || self.is_in_history(edit)? {
             return Ok(held);
