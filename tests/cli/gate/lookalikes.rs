@@ -90,3 +90,57 @@ fn a_commit_in_a_passing_worktree_that_does_what_a_persons_draft_does() {
     let calls = [&format!("{work}; git worktree remove ../tree"), "git checkout -qf tree"];
     must_examine(&after(&project, &calls), SKILL);
 }
+
+#[test]
+fn a_squash_of_a_branch_that_the_same_call_deletes() {
+    let project = Project::in_git();
+    let theirs = format!("git worktree add -q ../theirs; cd ../theirs; {EDIT}; git commit -qam it");
+    project.sh(&format!("({theirs}); git worktree remove ../theirs")).exits(0);
+    stops_in_silence(&after(&project, &["git merge -q --squash theirs; git branch -qD theirs"]));
+}
+
+#[test]
+fn a_reset_brings_what_it_undoes_unless_it_is_hard() {
+    let trim = format!("echo One. > {NOTES}");
+    let retype = format!("git reset -q --hard main; {trim}");
+    for (line, is_own) in [("git reset -q --soft HEAD~", false), (&retype, true)] {
+        let project = with_a_teammate("true");
+        project.sh("git merge -q theirs; git checkout -q theirs").exits(0);
+        project.sh(&format!("{trim}; git commit -qam back; git checkout -q main")).exits(0);
+        let session = after(&project, &[&format!("git checkout -q theirs; {line}")]);
+        if is_own { must_examine(&session, SKILL) } else { stops_in_silence(&session) }
+    }
+}
+
+#[test]
+fn a_rebase_whose_resolution_gives_the_version_of_an_earlier_commit() {
+    let project = Project::in_git();
+    project.write(NOTES, "One.\nTwo.\n").commit().sh("git checkout -qb theirs").exits(0);
+    project.write(NOTES, "One.\n").commit().sh("git checkout -q main").exits(0);
+    project.append(SKILL_FILE, "More.\n").commit().write(NOTES, "Two.\n");
+    project.sh("git commit -qam 'Drop the first line'").exits(0);
+    let resolve = format!("sed -i.swp '/^[<=>]/d' {NOTES}; git add {NOTES}");
+    let line = format!("git rebase theirs; {resolve}; GIT_EDITOR=true git rebase --continue");
+    must_examine(&after(&project, &[&line]), SKILL);
+}
+
+#[test]
+fn a_stash_that_restores_only_its_untracked_files() {
+    let project = Project::in_git();
+    project.write(NOTES, "One.\n").write("README", "Hi.\n").sh("git add README").exits(0);
+    project.sh(&format!("git commit -qm hi; {EDIT}; echo Old. > README; git stash -qu")).exits(0);
+    stops_in_silence(&after(&project, &["echo New. > README; ! git stash pop -q"]));
+    assert_eq!(project.read(NOTES), "One.\n");
+}
+
+#[test]
+fn a_removal_that_comes_with_a_merge_which_has_halted_elsewhere() {
+    let project = with_a_teammate("echo Theirs. > README");
+    project.write("README", "Ours.\n").commit();
+    let trim = format!("git checkout -q theirs; echo One. > {NOTES}; git commit -qam less");
+    let session = after(&project, &[&format!("{trim}; git checkout -q main")]);
+    stops_in_silence(&session);
+    session.start_turn();
+    session.shell("! git merge theirs").exits(0);
+    must_examine(&session, SKILL);
+}
