@@ -64,6 +64,8 @@ pub struct Activity {
     pub reset_from: Vec<String>,
     /// Those of them whose changes the reset may have left behind, uncommitted.
     pub undone: Vec<String>,
+    /// Where HEAD was before each rebase, one that was under way included.
+    pub rebased_from: Vec<String>,
     /// The repository has not been looked at before.
     pub is_new: bool,
     pub wrote_files: bool,
@@ -139,6 +141,10 @@ impl Activity {
         let is_reset =
             |entry: &ReflogEntry| entry.message.is_empty() || entry.message.starts_with("reset");
         let resets = own.windows(2).take(new_moves).filter(|pair| is_reset(&pair[0]));
+        let was_merging = last.is_some_and(|last| last.merge.is_some());
+        let is_start = |pair: &&[ReflogEntry]| pair[0].message.contains("(start): ");
+        let rebases = own.windows(2).take(new_moves).filter(is_start);
+        let resumed = own.windows(2).skip(new_moves).find(is_start).filter(|_| was_merging);
 
         let stashed = match stash {
             Some(_) => git.reflogs(&[STASH.to_owned()], MOST_MOVES)?,
@@ -164,6 +170,7 @@ impl Activity {
                 .map(|pair| pair[1].to.id.clone())
                 .collect(),
             reset_from: resets.map(|pair| pair[1].to.id.clone()).collect(),
+            rebased_from: rebases.chain(resumed).map(|pair| pair[1].to.id.clone()).collect(),
             old_head,
             head,
             old_merge: last.and_then(|last| last.merge.clone()),

@@ -115,6 +115,12 @@ impl Search<'_> {
         patches.retain(|patch| self.is_earlier(&patch.commit));
         let originals = self.originals_among(&patches)?;
         if !originals.is_empty() {
+            // A rebase that flattens a merge may only arrive at the version that it began with.
+            for tip in &self.activity.rebased_from {
+                if self.view.at(Some(tip))? == self.step.files {
+                    self.add_commit(tip, true)?;
+                }
+            }
             return originals.iter().try_for_each(|id| self.add_commit(id, true));
         }
         let mut candidates = Vec::new();
